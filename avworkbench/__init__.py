@@ -8,16 +8,16 @@ from avworkbench.errors import WorkbenchError
 if TYPE_CHECKING:
     from avworkbench.engine.audio.metrics import Scores
     from avworkbench.workflow.api import score, separate, train
-    from avworkbench.workflow.result import Result
-    from avworkbench.workflow.speaker import SpeakerModel
+    from avworkbench.workflow.export.result import Result
+    from avworkbench.workflow.storage.speaker import SpeakerModel
 
 __all__ = ["Result", "Scores", "SpeakerModel", "WorkbenchError", "score", "separate", "train"]
 
 # Imported on first use, so that `avworkbench --help` loads no numerical library.
 _HOMES = {
-    "Result": "workflow.result",
+    "Result": "workflow.export.result",
     "Scores": "engine.audio.metrics",
-    "SpeakerModel": "workflow.speaker",
+    "SpeakerModel": "workflow.storage.speaker",
     "score": "workflow.api",
     "separate": "workflow.api",
     "train": "workflow.api",

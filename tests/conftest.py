@@ -30,7 +30,7 @@ def corpus():
 @pytest.fixture(scope="session")
 def demo_pipeline():
     """Shared, so that the demo is tracked once."""
-    from avworkbench.workflow.pipeline import Pipeline
+    from avworkbench.workflow.stages.pipeline import Pipeline
 
     return Pipeline(trains_elsewhere=True)
 
@@ -38,7 +38,7 @@ def demo_pipeline():
 @pytest.fixture(scope="session")
 def demo_result(demo_pipeline):
     from avworkbench.workflow.demo import demo_project
-    from avworkbench.workflow.result import Result
+    from avworkbench.workflow.export.result import Result
 
     project = demo_project(demo_pipeline)
     return Result(project, demo_pipeline.recording(project), demo_pipeline.outcome(project))

@@ -20,11 +20,12 @@ from avworkbench.engine.vision.boxes import Keyframe
 from avworkbench.media.sound import read_sound
 from avworkbench.media.sound_writer import SOUND_FORMATS, write_sound
 from avworkbench.progress import SILENT
-from avworkbench.workflow import face_cache, pipeline, speaker, spill
-from avworkbench.workflow.edits import add_talker
-from avworkbench.workflow.project import Project, Video
-from avworkbench.workflow.project_file import save_project
-from avworkbench.workflow.recording import read_recording
+from avworkbench.workflow.project.document import Project, Video
+from avworkbench.workflow.project.edits import add_talker
+from avworkbench.workflow.project.file import save_project
+from avworkbench.workflow.stages import face_cache, pipeline
+from avworkbench.workflow.stages.recording import read_recording
+from avworkbench.workflow.storage import speaker, spill
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's names or limits")
 

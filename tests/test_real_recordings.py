@@ -5,9 +5,9 @@ import pytest
 
 import avworkbench
 from avworkbench.media.sound import read_sound
-from avworkbench.workflow.edits import swap_faces
-from avworkbench.workflow.pipeline import Pipeline
-from avworkbench.workflow.result import Result
+from avworkbench.workflow.export.result import Result
+from avworkbench.workflow.project.edits import swap_faces
+from avworkbench.workflow.stages.pipeline import Pipeline
 
 AWKWARD = [
     "1080p-60fps.mp4",

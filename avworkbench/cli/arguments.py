@@ -9,7 +9,7 @@ from typing import Any
 
 from avworkbench.cli import lab, listening
 from avworkbench.cli.parsing import Parser, RunsInstead, add_output
-from avworkbench.engine.methods import AUTO, METHODS
+from avworkbench.engine.methods.table import AUTO, METHODS
 
 FORMATS = ("float", "wav24", "wav16", "flac")
 

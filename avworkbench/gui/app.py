@@ -60,7 +60,7 @@ def _report(
 ) -> None:
     from PySide6.QtWidgets import QMessageBox
 
-    from avworkbench.gui.views.prompts import show_failure
+    from avworkbench.gui.views.widgets.prompts import show_failure
 
     if not isinstance(error, WorkbenchError):
         traceback.print_exception(kind, error, trace)

@@ -19,9 +19,9 @@ from avworkbench.gui.commands.transport import select_menu, transport_menu
 from avworkbench.gui.commands.view import view_items
 from avworkbench.gui.lab.commands import lab_items
 from avworkbench.gui.listening.commands import listening_items
-from avworkbench.gui.views.plot_export import Drawing, drawing_of
-from avworkbench.gui.views.shortcut_sheet import ShortcutSheet
 from avworkbench.gui.views.theme import THEMES, apply_theme, theme
+from avworkbench.gui.views.widgets.plot_export import Drawing, drawing_of
+from avworkbench.gui.views.widgets.shortcut_sheet import ShortcutSheet
 
 if TYPE_CHECKING:
     from avworkbench.gui.window import Window

@@ -24,10 +24,10 @@ from avworkbench.gui.panels.status import StatusBar
 from avworkbench.gui.panels.transport_bar import TransportBar
 from avworkbench.gui.panels.welcome import Welcome
 from avworkbench.gui.state.session import Session
-from avworkbench.gui.views import prompts
-from avworkbench.gui.views.controls import KeyboardManners, set_reason
-from avworkbench.gui.views.pictures import Pictures
-from avworkbench.gui.views.timeline import Timeline
+from avworkbench.gui.views.timeline.timeline import Timeline
+from avworkbench.gui.views.video.pictures import Pictures
+from avworkbench.gui.views.widgets import prompts
+from avworkbench.gui.views.widgets.controls import KeyboardManners, set_reason
 
 FRAME = QSize(8, 40)
 """Room for the title bar and borders, whose size is unknown until the window shows."""

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import soxr
 
-from avworkbench.engine.take import Take
+from avworkbench.engine.av.utterance import Utterance
 from avworkbench.engine.vision.lips import Lips
-from avworkbench.workflow.takes import list_clips, read_takes
+from avworkbench.workflow.stages.clips import list_clips, read_takes
 
 __all__ = ["clips", "join_takes", "read_takes"]
 
@@ -17,7 +17,7 @@ def clips(folder: Path) -> list[Path]:
     return list_clips([folder])
 
 
-def join_takes(takes: Sequence[Take]) -> Take:
+def join_takes(takes: Sequence[Utterance]) -> Utterance:
     """The takes one after another, at the first one's rate."""
     rate = takes[0].rate
     sounds = [soxr.resample(take.sound, take.rate, rate) for take in takes]
@@ -37,4 +37,4 @@ def join_takes(takes: Sequence[Take]) -> Take:
         crops=joined([each.crops[:] for each in every]),
         dct=joined([each.dct[:] for each in every]),
     )
-    return Take(np.concatenate(sounds), rate, lips)
+    return Utterance(np.concatenate(sounds), rate, lips)

@@ -8,7 +8,7 @@ from pathlib import Path
 import av
 import numpy as np
 
-from avworkbench.engine.rows import Rows, spans
+from avworkbench.engine.core.sliced import SlicedArray, spans
 from avworkbench.errors import WorkbenchError
 from avworkbench.media.container import open_media, picture_stream, probe
 from avworkbench.progress import Progress
@@ -27,7 +27,7 @@ def suitable_suffix(video: Path) -> str:
 def replace_sound(
     video: Path,
     target: Path,
-    sound: Rows,
+    sound: SlicedArray,
     rate: int,
     gain: float,
     delay_s: float,
@@ -76,7 +76,7 @@ def replace_sound(
 
 
 def _frames(
-    sound: Rows, rate: int, gain: float, lead: int, progress: Progress
+    sound: SlicedArray, rate: int, gain: float, lead: int, progress: Progress
 ) -> Iterator[av.AudioFrame]:
     for start, stop in spans(len(sound), BLOCK_SAMPLES):
         progress(start / len(sound))

@@ -9,7 +9,7 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from avworkbench.engine.rows import spans
+from avworkbench.engine.core.sliced import spans
 from avworkbench.errors import WorkbenchError
 from avworkbench.media.container import open_media, picture_stream, probe, stated_end_s
 

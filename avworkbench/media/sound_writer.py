@@ -6,7 +6,7 @@ from pathlib import Path
 
 import soundfile
 
-from avworkbench.engine.rows import Rows, spans
+from avworkbench.engine.core.sliced import SlicedArray, spans
 from avworkbench.progress import SILENT, Progress
 
 BLOCK_SAMPLES = 1 << 18
@@ -37,7 +37,7 @@ SOUND_FORMATS = {
 
 def write_sound(
     path: Path,
-    samples: Rows,
+    samples: SlicedArray,
     rate: int,
     form: SoundFormat,
     gain: float = 1.0,

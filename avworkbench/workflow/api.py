@@ -9,25 +9,25 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from avworkbench.engine.curves import GainCurve
-from avworkbench.engine.methods import AUTO, check_choice
-from avworkbench.engine.scene import Choice
+from avworkbench.engine.methods.curves import GainCurve
+from avworkbench.engine.methods.protocol import MethodSettings
+from avworkbench.engine.methods.table import AUTO, check_choice
 from avworkbench.engine.vision.boxes import Box
 from avworkbench.errors import WorkbenchError
 from avworkbench.media.video import open_picture
 from avworkbench.progress import SILENT, Progress
-from avworkbench.workflow.casting import cast_boxes, cast_faces, warn_of_unseen
-from avworkbench.workflow.edits import with_sound
-from avworkbench.workflow.pipeline import Pipeline
-from avworkbench.workflow.project import Project, Settings, Video
-from avworkbench.workflow.project_file import is_project, load_project, missing_files
-from avworkbench.workflow.result import Result
-from avworkbench.workflow.speaker import SpeakerModel, train_speaker
-from avworkbench.workflow.syncing import estimate_offsets, with_offsets
+from avworkbench.workflow.export.result import Result
+from avworkbench.workflow.project.document import Project, Settings, Video
+from avworkbench.workflow.project.edits import with_sound
+from avworkbench.workflow.project.file import is_project, load_project, missing_files
+from avworkbench.workflow.stages.pipeline import Pipeline
+from avworkbench.workflow.stages.syncing import estimate_offsets, with_offsets
+from avworkbench.workflow.stages.talkers import cast_boxes, cast_faces, warn_of_unseen
+from avworkbench.workflow.storage.speaker import SpeakerModel, train_speaker
 
 if TYPE_CHECKING:
     from avworkbench.engine.audio.metrics import Scores
-    from avworkbench.workflow.scoring import Signals
+    from avworkbench.workflow.export.scoring import Signals
 
 log = logging.getLogger(__name__)
 
@@ -107,7 +107,7 @@ def separate(
 
 def score(estimates: "Signals", references: "Signals", rate: int | None = None) -> list["Scores"]:
     """SDR, SIR, SAR, SI-SDR and STOI of each estimate against the reference in the same place."""
-    from avworkbench.workflow.scoring import score_signals
+    from avworkbench.workflow.export.scoring import score_signals
 
     return score_signals(estimates, references, rate)
 
@@ -135,12 +135,12 @@ def _open(paths: list[Path], pipeline: Pipeline) -> Project:
 
 
 def _choice(
-    stored: Choice, method: str | None, preset: str | None, online: bool, steps: int | None
-) -> Choice:
+    stored: MethodSettings, method: str | None, preset: str | None, online: bool, steps: int | None
+) -> MethodSettings:
     if preset not in (None, "default", "paper"):
         raise WorkbenchError(f"preset {preset!r} is not one of default, paper")
-    base = stored if method in (None, stored.method) else Choice(method or AUTO)
-    choice = Choice(
+    base = stored if method in (None, stored.method) else MethodSettings(method or AUTO)
+    choice = MethodSettings(
         base.method,
         base.paper if preset is None else preset == "paper",
         online or base.online,

@@ -11,10 +11,10 @@ from avworkbench.errors import WorkbenchError
 from avworkbench.media.atomic import check_targets, write_text
 from avworkbench.progress import Progress
 from avworkbench.workflow import api
-from avworkbench.workflow.archive import from_json
-from avworkbench.workflow.cache import digest
-from avworkbench.workflow.memo import stamp
-from avworkbench.workflow.takes import list_clips
+from avworkbench.workflow.stages.clips import list_clips
+from avworkbench.workflow.storage.archive import from_json
+from avworkbench.workflow.storage.cache import digest
+from avworkbench.workflow.storage.memo import stamp
 
 LEDGER = ".avworkbench-batch.json"
 

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from avworkbench.progress import SILENT, Progress
 from avworkbench.resources import resource
-from avworkbench.workflow.casting import cast_faces
-from avworkbench.workflow.pipeline import Pipeline
-from avworkbench.workflow.project import Project, Video
+from avworkbench.workflow.project.document import Project, Video
+from avworkbench.workflow.stages.pipeline import Pipeline
+from avworkbench.workflow.stages.talkers import cast_faces
 
 DEMO_VIDEO = resource("demo/demo.mp4")
 

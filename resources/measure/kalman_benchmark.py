@@ -9,16 +9,16 @@ from pathlib import Path
 
 import numpy as np
 
-from avworkbench.engine.demixing import ArrayScene
-from avworkbench.engine.kalman import batch
-from avworkbench.engine.kalman.cues import UNSEEN, scene_cues
-from avworkbench.engine.kalman.excerpts import read_excerpts
-from avworkbench.engine.kalman.model import Form, Model, observe, smooth
-from avworkbench.engine.kalman.online import OnlineDemixer
+from avworkbench.engine.av.demixing import MultichannelInput
+from avworkbench.engine.methods.kalman import batch
+from avworkbench.engine.methods.kalman.cues import UNSEEN, scene_cues
+from avworkbench.engine.methods.kalman.excerpts import read_excerpts
+from avworkbench.engine.methods.kalman.model import Form, Model, observe, smooth
+from avworkbench.engine.methods.kalman.online import OnlineDemixer
 from avworkbench.engine.vision.activity import TICKS_PER_S
 from avworkbench.lab.grid import clips, join_takes, read_takes
 from avworkbench.progress import SILENT
-from avworkbench.workflow.spill import spill
+from avworkbench.workflow.storage.spill import spill
 from resources.measure.kalman_study import METHODS, paper_scene
 
 RATE = 16_000
@@ -46,7 +46,7 @@ def run(corpus: Path) -> str:
     return "\n".join(["| measure | result |", "|---|---|", *lines])
 
 
-def _smoothing_rows(scene: ArrayScene) -> dict[str, str]:
+def _smoothing_rows(scene: MultichannelInput) -> dict[str, str]:
     samples = scene.mixture[:PASS_SAMPLES].astype(np.float64)
     lip_states = scene_cues(scene, batch.LIPS_LEAD_S).at_audio_rate(RATE, 0, PASS_SAMPLES).states
     rows = {}
@@ -83,7 +83,7 @@ def _statsmodels_pass(model: Model, samples: np.ndarray, states: np.ndarray) -> 
     return peer.smooth
 
 
-def _looped(scene: ArrayScene, times: int) -> ArrayScene:
+def _looped(scene: MultichannelInput, times: int) -> MultichannelInput:
     activities = tuple(
         replace(
             each,
@@ -95,7 +95,7 @@ def _looped(scene: ArrayScene, times: int) -> ArrayScene:
     )
     # A whole number of ticks, so that the lips stay in step with the sound.
     once = scene.mixture[: (len(scene.activities[0].motion) - 1) * RATE // TICKS_PER_S]
-    return ArrayScene(spill([once] * times), RATE, activities, spill)
+    return MultichannelInput(spill([once] * times), RATE, activities, spill)
 
 
 def _seconds(work: Callable[[], object]) -> float:

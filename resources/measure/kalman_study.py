@@ -8,14 +8,14 @@ import numpy as np
 import soxr
 
 from avworkbench.engine.audio.metrics import si_sdr_db
-from avworkbench.engine.demixing import ArrayScene, Demixing
-from avworkbench.engine.kalman.methods import demix_abss, demix_avbss, demix_ica
-from avworkbench.engine.take import Take
+from avworkbench.engine.av.demixing import Demixing, MultichannelInput
+from avworkbench.engine.av.utterance import Utterance
+from avworkbench.engine.methods.kalman.methods import demix_abss, demix_avbss, demix_ica
 from avworkbench.engine.vision.activity import Thresholds, lip_activity
 from avworkbench.lab.grid import clips, join_takes, read_takes
 from avworkbench.media.sound import read_sound
 from avworkbench.progress import SILENT
-from avworkbench.workflow.tracking import find_mouths
+from avworkbench.workflow.stages.tracking import find_mouths
 
 MIXING = np.array([[1.0, 2.0], [2.0, 1.0]])
 RATES = (16_000, 44_100)
@@ -49,8 +49,8 @@ def run(corpus: Path) -> str:
 
 
 def paper_scene(
-    takes: Sequence[Take], rate: int, snr_db: float, seed: int
-) -> tuple[ArrayScene, np.ndarray]:
+    takes: Sequence[Utterance], rate: int, snr_db: float, seed: int
+) -> tuple[MultichannelInput, np.ndarray]:
     """Two equally loud talkers under the paper's matrix and white noise, and the talkers alone."""
     sounds = [soxr.resample(take.sound, take.rate, rate) for take in takes]
     length = min(map(len, sounds))
@@ -59,24 +59,26 @@ def paper_scene(
     noise = np.random.default_rng(seed).normal(0, clean.std() * 10 ** (-snr_db / 20), clean.shape)
     activities = tuple(lip_activity(take.lips, length / rate, Thresholds()) for take in takes)
     lips = tuple(take.lips for take in takes)
-    return ArrayScene((clean + noise).astype(np.float32), rate, activities, lips=lips), sources
+    return MultichannelInput(
+        (clean + noise).astype(np.float32), rate, activities, lips=lips
+    ), sources
 
 
-def _passage(takes: Sequence[Take], index: int) -> Take:
+def _passage(takes: Sequence[Utterance], index: int) -> Utterance:
     first = index * CLIPS_A_MIXTURE
     return join_takes([takes[k % len(takes)] for k in range(first, first + CLIPS_A_MIXTURE)])
 
 
-def _recorded(corpus: Path) -> tuple[ArrayScene, np.ndarray]:
+def _recorded(corpus: Path) -> tuple[MultichannelInput, np.ndarray]:
     video = corpus / "scenes" / "two-mics.mkv"
     mixture, rate = read_sound(video)
     faces = tuple(find_mouths(video))
     activities = tuple(lip_activity(lips, len(mixture) / rate, Thresholds()) for lips in faces)
     sources = [read_sound(video.with_suffix(f".speaker{k}.flac"))[0] for k in (1, 2)]
-    return ArrayScene(mixture, rate, activities, lips=faces), np.hstack(sources)
+    return MultichannelInput(mixture, rate, activities, lips=faces), np.hstack(sources)
 
 
-def _scores(scene: ArrayScene, sources: np.ndarray) -> np.ndarray:
+def _scores(scene: MultichannelInput, sources: np.ndarray) -> np.ndarray:
     # Each talker's baseline is the microphone that favours them.
     outputs = [scene.mixture[:][:, MIXING.argmax(axis=0)]]
     outputs += [method(scene, progress=SILENT).sources[:] for method in METHODS.values()]

@@ -8,7 +8,7 @@ from pathlib import Path
 import av
 
 import avworkbench
-from avworkbench.workflow.takes import list_clips
+from avworkbench.workflow.stages.clips import list_clips
 
 FOLDER = Path(tempfile.gettempdir()) / "avworkbench-measure"
 TRAINING_CLIPS = 200

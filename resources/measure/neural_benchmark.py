@@ -8,11 +8,11 @@ from timeit import repeat
 
 import numpy as np
 
-from avworkbench.engine.take import Take
+from avworkbench.engine.av.utterance import Utterance
 from avworkbench.engine.vision.lips import Lips
 from avworkbench.lab.grid import clips, join_takes, read_takes
-from avworkbench.workflow.network import starting_weights
-from avworkbench.workflow.spill import spill
+from avworkbench.workflow.stages.network import starting_weights
+from avworkbench.workflow.storage.spill import spill
 
 CLIPS = 15
 TIMED_FROM_STEP = 20
@@ -27,8 +27,8 @@ def run(corpus: Path) -> str:
     mixture, lips = _scene([own[:4] for own in takes])
     began = time.perf_counter()
     # Here, because the wait for the first result includes importing JAX.
-    from avworkbench.engine.neural.separator import separate
-    from avworkbench.engine.neural.training import MOST_DEFAULT_STEPS, train
+    from avworkbench.engine.methods.neural.separator import separate
+    from avworkbench.engine.methods.neural.training import MOST_DEFAULT_STEPS, train
 
     reached_s = {}
     for checkpoint in train(takes, start, steps=STEPS):
@@ -60,7 +60,7 @@ def run(corpus: Path) -> str:
     return "".join(["| what | figure |\n|---|--:|\n", *rows])
 
 
-def _scene(takes: list[list[Take]]) -> tuple[np.ndarray, list[Lips]]:
+def _scene(takes: list[list[Utterance]]) -> tuple[np.ndarray, list[Lips]]:
     first, second = map(join_takes, takes)
     mixture = first.sound + np.resize(second.sound, len(first.sound))
     return mixture[:, None], [first.lips, second.lips]

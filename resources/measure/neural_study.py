@@ -9,16 +9,16 @@ from pathlib import Path
 import numpy as np
 
 from avworkbench.engine.audio.metrics import score_sources, si_sdr_db
-from avworkbench.engine.neural.layers import Weights
-from avworkbench.engine.neural.separator import separate
-from avworkbench.engine.neural.training import default_steps, train
-from avworkbench.engine.solo.finding import find_solo
-from avworkbench.engine.solo.stretches import Stretch, covered, cut_takes
-from avworkbench.engine.take import Take
+from avworkbench.engine.av.active_speaker.finding import find_solo
+from avworkbench.engine.av.active_speaker.segments import Segment, covered, cut_utterances
+from avworkbench.engine.av.utterance import Utterance
+from avworkbench.engine.methods.neural.layers import Weights
+from avworkbench.engine.methods.neural.separator import separate
+from avworkbench.engine.methods.neural.training import default_steps, train
 from avworkbench.engine.vision.lips import Lips
 from avworkbench.lab.grid import clips, read_takes
 from avworkbench.progress import SILENT
-from avworkbench.workflow.network import starting_weights
+from avworkbench.workflow.stages.network import starting_weights
 from resources.measure.solo_study import SCENE_CLIP_S, Conversation, read_scene
 
 MIXTURES = 36
@@ -104,24 +104,24 @@ class Study:
         talk = read_scene(self.corpus, "conversation")
         solo = find_solo(talk.mixture, talk.rate, talk.lips, talk.activities, SILENT)
         takes = [
-            cut_takes(talk.mixture, talk.rate, lips, own)
+            cut_utterances(talk.mixture, talk.rate, lips, own)
             for lips, own in zip(talk.lips, solo, strict=True)
         ]
         weights = _trained(takes, start)
         listed = self.corpus / "scenes" / "conversation.overlaps.txt"
-        overlaps = [Stretch(*span_s) for span_s in np.loadtxt(listed, usecols=(0, 1))]
+        overlaps = [Segment(*span_s) for span_s in np.loadtxt(listed, usecols=(0, 1))]
         for kind, change in LIPS.items():
             scores = _turn_scores(talk, _by(weights, change)(talk), overlaps)
             yield f"| {name} | {kind} | {scores} |"
 
-    def _takes(self, folder: str) -> list[Take]:
+    def _takes(self, folder: str) -> list[Utterance]:
         return _read_folder(self.corpus / "grid" / folder)
 
     def _spread(self, folder: str) -> list[Path]:
         every = clips(self.corpus / "grid" / folder)
         return every[:: len(every) // FEW_CLIPS][:FEW_CLIPS]
 
-    def _pairs(self, first: str, second: str) -> list[tuple[Take, Take]]:
+    def _pairs(self, first: str, second: str) -> list[tuple[Utterance, Utterance]]:
         ones, others = self._takes(f"{first}/test"), self._takes(f"{second}/test")
         order = np.random.default_rng(0).permutation(len(ones))
         return [
@@ -152,16 +152,16 @@ def run(corpus: Path, *parts: str) -> str:
 
 
 @cache
-def _read_folder(folder: Path) -> list[Take]:
+def _read_folder(folder: Path) -> list[Utterance]:
     return read_takes(clips(folder))
 
 
-def _trained(takes: Sequence[Sequence[Take]], start: Weights | None) -> Weights:
+def _trained(takes: Sequence[Sequence[Utterance]], start: Weights | None) -> Weights:
     steps = STEPS_FROM_NOTHING if start is None else default_steps(takes)
     return next(each for each in train(takes, start, steps=steps) if each.step >= steps).weights
 
 
-def _mix(takes: Sequence[Take], gains: np.ndarray | float = 1.0) -> Conversation:
+def _mix(takes: Sequence[Utterance], gains: np.ndarray | float = 1.0) -> Conversation:
     length = min(len(take.sound) for take in takes)
     sources = np.stack([take.sound[:length] for take in takes], axis=1)
     sources *= 0.05 * gains / sources.std(axis=0)
@@ -173,7 +173,9 @@ def _by(weights: Weights, change: Callable[[Lips], Lips]) -> Callable[[Conversat
     return lambda talk: separate(talk.mixture, talk.rate, list(map(change, talk.lips)), weights)[:]
 
 
-def _lips_rows(name: str, pairs: Sequence[tuple[Take, Take]], weights: Weights) -> Iterator[str]:
+def _lips_rows(
+    name: str, pairs: Sequence[tuple[Utterance, Utterance]], weights: Weights
+) -> Iterator[str]:
     talks = [_mix(pair) for pair in pairs]
     for kind, change in LIPS.items():
         yield _row(name, kind, talks, _by(weights, change))
@@ -198,7 +200,7 @@ def _row(
     return f"| {name} | {kind} | {sdr:.1f} | {sir:.1f} | {si_sdr:.1f} | {stoi:.3f} |"
 
 
-def _turn_scores(talk: Conversation, tracks: np.ndarray, overlaps: Sequence[Stretch]) -> str:
+def _turn_scores(talk: Conversation, tracks: np.ndarray, overlaps: Sequence[Segment]) -> str:
     """Means over the scene's clips."""
     size = SCENE_CLIP_S * talk.rate
     together: list[float] = []

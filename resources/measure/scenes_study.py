@@ -8,11 +8,11 @@ import soxr
 
 import avworkbench
 from avworkbench.engine.audio.metrics import si_sdr_db
-from avworkbench.engine.rows import read_padded
+from avworkbench.engine.core.sliced import read_padded
 from avworkbench.media.sound import read_sound
-from avworkbench.workflow.edits import swap_faces
-from avworkbench.workflow.pipeline import Pipeline
-from avworkbench.workflow.result import Result
+from avworkbench.workflow.export.result import Result
+from avworkbench.workflow.project.edits import swap_faces
+from avworkbench.workflow.stages.pipeline import Pipeline
 from resources.measure.material import model, repeated, table
 
 

@@ -13,18 +13,18 @@ from scipy.ndimage import binary_closing, gaussian_filter1d
 from scipy.signal import butter, oaconvolve, sosfilt
 
 from avworkbench.engine.audio.metrics import si_sdr_db
-from avworkbench.engine.rows import keep_in_memory
-from avworkbench.engine.solo.finding import find_solo
-from avworkbench.engine.solo.gate import lip_gate, protect_solo
-from avworkbench.engine.solo.stretches import Solo, Stretch, covered
-from avworkbench.engine.take import Take
+from avworkbench.engine.av.active_speaker.finding import find_solo
+from avworkbench.engine.av.active_speaker.gate import lip_gate, protect_solo
+from avworkbench.engine.av.active_speaker.segments import Segment, Solo, covered
+from avworkbench.engine.av.utterance import Utterance
+from avworkbench.engine.core.sliced import keep_in_memory
 from avworkbench.engine.vision.activity import Activity, Thresholds, lip_activity
 from avworkbench.engine.vision.dct import zigzag_dct
 from avworkbench.engine.vision.lips import CROP_PIXELS, PAPER_DCT_TERMS, Lips
 from avworkbench.lab.grid import clips, read_takes
 from avworkbench.media.sound import read_sound
 from avworkbench.progress import SILENT
-from avworkbench.workflow.tracking import find_mouths
+from avworkbench.workflow.stages.tracking import find_mouths
 
 RATE = 16_000
 FPS = 25
@@ -90,7 +90,7 @@ def run(corpus: Path) -> str:
     scenes = {name: read_scene(corpus, name) for name in ("conversation", "duet", "twins")}
     lines += [_row(f"`{name}.mp4`", [scene]) for name, scene in scenes.items()]
     overlaps_s = np.loadtxt(corpus / "scenes" / "conversation.overlaps.txt", usecols=(0, 1))
-    overlaps = [Stretch(*span_s) for span_s in overlaps_s]
+    overlaps = [Segment(*span_s) for span_s in overlaps_s]
     return "\n".join([*lines, "", *_harm_table(scenes["conversation"], overlaps)])
 
 
@@ -129,7 +129,7 @@ def _row(name: str, talks: Sequence[Conversation]) -> str:
     )
 
 
-def _harm_table(talk: Conversation, overlaps: Sequence[Stretch]) -> list[str]:
+def _harm_table(talk: Conversation, overlaps: Sequence[Segment]) -> list[str]:
     """Scores over the scene's turns, pauses included."""
     mixture, rate, activities = talk.mixture, talk.rate, talk.activities
     solo = find_solo(mixture, rate, talk.lips, activities, SILENT)
@@ -176,7 +176,9 @@ def speaking(sources: np.ndarray, rate: int) -> np.ndarray:
     return binary_closing(power > loud * 10 ** (-SPEECH_RANGE_DB / 10), np.ones((7, 1), bool))
 
 
-def assemble(talkers: Sequence[Sequence[Take]], conditions: Conditions, seed: int) -> Conversation:
+def assemble(
+    talkers: Sequence[Sequence[Utterance]], conditions: Conditions, seed: int
+) -> Conversation:
     """Turns of one to three sentences, from each talker's clips at 25 frames a second."""
     random = np.random.default_rng(seed)
     frames = round(conditions.duration_s * FPS)
@@ -215,7 +217,7 @@ def _reverberant(sources: np.ndarray, rt60_s: float, random: np.random.Generator
     return oaconvolve(sources, echoes, axes=0)[: len(sources)].astype(np.float32)
 
 
-def _sentence(take: Take, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def _sentence(take: Utterance, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """A clip's sound and crops, with a short pause left on either side."""
     sound = soxr.resample(take.sound, take.rate, RATE)
     spoken = np.flatnonzero(speaking(sound[:, None], RATE))
@@ -233,7 +235,7 @@ def _show(face: tuple[np.ndarray, np.ndarray], start: int, crops: np.ndarray) ->
 
 
 def _listening(
-    takes: Sequence[Take], frames: int, restless: bool, random: np.random.Generator
+    takes: Sequence[Utterance], frames: int, restless: bool, random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Crops and cuts. A restless listener mouths words a fifth of the time, and smiles as much."""
     face = np.zeros((frames, CROP_PIXELS, CROP_PIXELS), np.uint8), np.zeros(frames, bool)

@@ -9,13 +9,13 @@ from timeit import repeat
 
 import numpy as np
 
-from avworkbench.engine.demixing import ArrayScene
-from avworkbench.engine.spatial.method import demix_spatial
+from avworkbench.engine.av.demixing import MultichannelInput
+from avworkbench.engine.methods.spatial.method import demix_spatial
 from avworkbench.engine.vision.activity import TICKS_PER_S
 from avworkbench.lab.peers import WINDOWS, Peer
 from avworkbench.lab.rooms import Room
 from avworkbench.progress import SILENT
-from avworkbench.workflow.spill import spill
+from avworkbench.workflow.storage.spill import spill
 from resources.measure.spatial_study import FIRST_SEED, PAIRS, TRIO, read_test_takes, room_case
 
 REPEATS = 2
@@ -43,7 +43,7 @@ def run(corpus: Path) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _speed_row(scene: ArrayScene) -> str:
+def _speed_row(scene: MultichannelInput) -> str:
     """The best of a few runs, so that compiling is left out, and the peer's faster window."""
 
     def seconds(work: Callable[[], object]) -> float:
@@ -61,7 +61,7 @@ def _speed_row(scene: ArrayScene) -> str:
     )
 
 
-def _looped(scene: ArrayScene, minutes: int) -> ArrayScene:
+def _looped(scene: MultichannelInput, minutes: int) -> MultichannelInput:
     """The scene's whole seconds over and over, on disk, as the workflow holds a long recording."""
     loop_s = len(scene.mixture) // scene.rate
     count = -(-60 * minutes // loop_s)
@@ -74,10 +74,10 @@ def _looped(scene: ArrayScene, minutes: int) -> ArrayScene:
         for each in scene.activities
     )
     mixture = spill([scene.mixture[: loop_s * scene.rate]] * count)
-    return ArrayScene(mixture, scene.rate, activities, spill)
+    return MultichannelInput(mixture, scene.rate, activities, spill)
 
 
-def _peak_bytes(scene: ArrayScene) -> int:
+def _peak_bytes(scene: MultichannelInput) -> int:
     tracemalloc.start()
     try:
         demix_spatial(scene, progress=SILENT)

@@ -9,16 +9,16 @@ import soxr
 from scipy.optimize import linear_sum_assignment
 
 from avworkbench.engine.audio.metrics import bss_eval_db
-from avworkbench.engine.demixing import ArrayScene
-from avworkbench.engine.spatial.method import demix_spatial
-from avworkbench.engine.take import Take
+from avworkbench.engine.av.demixing import MultichannelInput
+from avworkbench.engine.av.utterance import Utterance
+from avworkbench.engine.methods.spatial.method import demix_spatial
 from avworkbench.engine.vision.activity import Activity, Thresholds, lip_activity
 from avworkbench.lab.grid import clips, join_takes, read_takes
 from avworkbench.lab.peers import PEERS
 from avworkbench.lab.rooms import Room, random_room, record
 from avworkbench.media.sound import read_sound
 from avworkbench.progress import SILENT
-from avworkbench.workflow.tracking import find_mouths
+from avworkbench.workflow.stages.tracking import find_mouths
 
 RATE = 16_000
 CLIPS_A_TALKER = 4
@@ -33,7 +33,7 @@ COLUMNS = ("microphone 1", "best peer", "spatial", "lead", "without lips", "from
 @dataclass(frozen=True, eq=False)
 class Case:
     name: str
-    scene: ArrayScene
+    scene: MultichannelInput
     images: np.ndarray
 
 
@@ -67,7 +67,7 @@ def run(corpus: Path) -> str:
     return "\n\n".join(tables) + "\n"
 
 
-def read_test_takes(corpus: Path) -> dict[str, list[Take]]:
+def read_test_takes(corpus: Path) -> dict[str, list[Utterance]]:
     """Every fourth of the man's 79 clips, and all 9 of the woman's."""
     return {
         name: read_takes(clips(corpus / "grid" / name / "test")[::step])
@@ -75,7 +75,7 @@ def read_test_takes(corpus: Path) -> dict[str, list[Take]]:
     }
 
 
-def room_case(takes: dict[str, list[Take]], cast: Sequence[str], room: Room) -> Case:
+def room_case(takes: dict[str, list[Utterance]], cast: Sequence[str], room: Room) -> Case:
     """The talkers at equal level, all speaking at once. Two of one voice say different clips."""
     random = np.random.default_rng(room.seed)
     unsaid = {name: iter(random.permutation(len(pool))) for name, pool in takes.items()}
@@ -92,7 +92,9 @@ def room_case(takes: dict[str, list[Take]], cast: Sequence[str], room: Room) -> 
         f"{room.snr_db:.0f} dB {room.noise}"
     )
     lips = tuple(take.lips for take in joined)
-    return Case(name, ArrayScene(recording.mixture, RATE, activities, lips=lips), recording.images)
+    return Case(
+        name, MultichannelInput(recording.mixture, RATE, activities, lips=lips), recording.images
+    )
 
 
 def _scenes(corpus: Path) -> Iterator[Case]:
@@ -104,7 +106,9 @@ def _scenes(corpus: Path) -> Iterator[Case]:
         lips = tuple(find_mouths(video))
         faces = tuple(lip_activity(each, duration_s, Thresholds()) for each in lips)
         for new_rate in (rate, RATE):
-            scene = ArrayScene(soxr.resample(mixture, rate, new_rate), new_rate, faces, lips=lips)
+            scene = MultichannelInput(
+                soxr.resample(mixture, rate, new_rate), new_rate, faces, lips=lips
+            )
             label = f"`{video.name}`, {new_rate / 1000:g} kHz"
             yield Case(label, scene, soxr.resample(images, rate, new_rate))
 

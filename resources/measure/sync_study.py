@@ -8,15 +8,15 @@ import numpy as np
 import soxr
 from scipy.signal import butter, oaconvolve, sosfilt
 
-from avworkbench.engine.solo.articulation import STEPS_PER_S
-from avworkbench.engine.sync.mouths import movements
-from avworkbench.engine.sync.offsets import offset_by_lips, offset_by_sound
-from avworkbench.engine.sync.rhythm import sound_rhythm
-from avworkbench.engine.take import Take
+from avworkbench.engine.av.active_speaker.articulation import STEPS_PER_S
+from avworkbench.engine.av.sync.mouths import movements
+from avworkbench.engine.av.sync.offsets import offset_by_lips, offset_by_sound
+from avworkbench.engine.av.sync.onset_envelope import sound_rhythm
+from avworkbench.engine.av.utterance import Utterance
 from avworkbench.lab.grid import clips, join_takes, read_takes
 from avworkbench.media.sound import read_sound
 from avworkbench.progress import SILENT
-from avworkbench.workflow.tracking import find_mouths
+from avworkbench.workflow.stages.tracking import find_mouths
 
 RATE = 16_000
 CLIP_S = 3
@@ -44,7 +44,7 @@ def run(corpus: Path) -> str:
     )
 
 
-def lip_trials(man: Sequence[Take], woman: Sequence[Take]) -> Iterator[Line]:
+def lip_trials(man: Sequence[Utterance], woman: Sequence[Utterance]) -> Iterator[Line]:
     """Two talkers at once and equally loud, with the sound moved by each of `SHIFTS_S`."""
     yield "faces", "length", "found", "wrong", "worst error", "false alarms in step"
     random = np.random.default_rng(0)
@@ -72,7 +72,7 @@ def lip_trials(man: Sequence[Take], woman: Sequence[Take]) -> Iterator[Line]:
             yield name, f"{count * CLIP_S} s", *_tally(errors_s), f"{sum(alarms)}/{len(alarms)}"
 
 
-def sound_trials(man: Sequence[Take], woman: Sequence[Take]) -> Iterator[Line]:
+def sound_trials(man: Sequence[Utterance], woman: Sequence[Utterance]) -> Iterator[Line]:
     """Two devices, each in its own echo and noise, that share only half of what they record."""
     yield "RT60, SNR", "shared", "found", "wrong", "worst error", "false alarms if unrelated"
     random = np.random.default_rng(0)
@@ -114,7 +114,7 @@ def _reach_s(shift_s: float) -> float:
     return 1 if abs(shift_s) < 1 else abs(shift_s) + 3
 
 
-def _mix(takes: Sequence[Take]) -> np.ndarray:
+def _mix(takes: Sequence[Utterance]) -> np.ndarray:
     length = min(len(take.sound) for take in takes)
     return np.sum([take.sound[:length] / take.sound.std() for take in takes], axis=0)
 
@@ -151,7 +151,7 @@ def _table(lines: Iterator[Line]) -> str:
     )
 
 
-def fit_weights(talkers: Sequence[Take]) -> np.ndarray:
+def fit_weights(talkers: Sequence[Utterance]) -> np.ndarray:
     """`engine.sync.mouths.WEIGHTS`, from each talker's joined train clips under the next one's."""
     moments = []
     for talker, rival in zip(talkers, [*talkers[1:], talkers[0]], strict=True):

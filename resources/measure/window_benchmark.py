@@ -16,9 +16,9 @@ from PySide6.QtCore import QEventLoop, QSettings, Qt, QTimer
 
 from avworkbench.gui.app import application
 from avworkbench.gui.window import Window
-from avworkbench.workflow.elsewhere import run_elsewhere
-from avworkbench.workflow.project import Project, Video
-from avworkbench.workflow.speaker import train_and_save
+from avworkbench.workflow.project.document import Project, Video
+from avworkbench.workflow.stages.worker_process import run_elsewhere
+from avworkbench.workflow.storage.speaker import train_and_save
 from resources.measure.material import model, repeated, table, training_clips
 
 START_AND_QUIT = """

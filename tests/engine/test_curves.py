@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from avworkbench.engine.curves import CURVE_KINDS, GainCurve, gain_to_sir_db
-from avworkbench.engine.separation import Waveforms
+from avworkbench.engine.methods.curves import CURVE_KINDS, GainCurve, gain_to_sir_db
+from avworkbench.engine.methods.separation import Waveforms
 from avworkbench.errors import WorkbenchError
 
 unit = st.floats(0, 1)

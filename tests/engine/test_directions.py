@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from avworkbench.engine.directions import from_one_place
+from avworkbench.engine.av.directions import from_one_place
 from avworkbench.engine.vision.activity import Activity
 
 

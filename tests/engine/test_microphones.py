@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.signal import lfilter
 
-from avworkbench.engine.microphones import independent_channels
+from avworkbench.engine.audio.microphones import independent_channels
 from avworkbench.media.sound import read_sound
 
 

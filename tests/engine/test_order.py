@@ -4,8 +4,8 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from avworkbench.engine.demixing import ArrayScene
-from avworkbench.engine.order import face_order
+from avworkbench.engine.av.demixing import MultichannelInput
+from avworkbench.engine.av.permutation import face_order
 from avworkbench.engine.vision.activity import TICKS_PER_S, Activity, Thresholds, lip_activity
 from avworkbench.lab.grid import clips, join_takes, read_takes
 
@@ -23,7 +23,7 @@ def in_step(talkers, seed=0):
         Activity(0.1 * everywhere, everywhere, 5.0, 0.03, own + rng.normal(0, 0.3, len(own)))
         for own in syllables.T
     )
-    return ArrayScene(voices, RATE, activities)
+    return MultichannelInput(voices, RATE, activities)
 
 
 @settings(max_examples=15)
@@ -49,5 +49,5 @@ def test_real_lips_alone_tell_apart_one_voice_twice(corpus):
     voices = np.stack([take.sound[:length] for take in pair], axis=1)
     activities = (lip_activity(take.lips, take.duration_s, Thresholds()) for take in pair)
     blank = tuple(replace(each, seen=np.zeros_like(each.seen)) for each in activities)
-    scene = ArrayScene(voices, pair[0].rate, blank, lips=tuple(take.lips for take in pair))
+    scene = MultichannelInput(voices, pair[0].rate, blank, lips=tuple(take.lips for take in pair))
     assert face_order(scene, [(0, length)], voices[:, ::-1]).tolist() == [1, 0]

@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from avworkbench.engine.intervals import runs, tidy_runs
-from avworkbench.engine.rows import read_padded, read_windows
+from avworkbench.engine.core.intervals import runs, tidy_runs
+from avworkbench.engine.core.sliced import read_padded, read_windows
 
 ROWS = np.arange(1, 20_001).reshape(-1, 2)
 PADDED = np.pad(ROWS, ((1000, 1000), (0, 0)))

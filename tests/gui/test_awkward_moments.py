@@ -8,12 +8,12 @@ import soundfile
 from PySide6.QtCore import QPointF
 from PySide6.QtTest import QTest
 
-from avworkbench.engine.scene import Learning
+from avworkbench.engine.methods.protocol import Learning
 from avworkbench.gui.state.analysis import Analysis
 from avworkbench.workflow.demo import DEMO_VIDEO
-from avworkbench.workflow.heard import Heard
-from avworkbench.workflow.project import Project, Video
-from avworkbench.workflow.project_file import load_project, save_project
+from avworkbench.workflow.display.monitor import Monitor
+from avworkbench.workflow.project.document import Project, Video
+from avworkbench.workflow.project.file import load_project, save_project
 
 NETWORK = {"digest": {"weights": np.ones(3, np.float32)}}
 
@@ -147,4 +147,4 @@ def test_the_selection_stays_within_a_shorter_sound(user, tmp_path):
 def test_a_forgotten_true_source_gives_way_to_the_mixture(demo_user):
     demo_user.press("T")
     demo_user.choose("drop_truth")
-    assert demo_user.session.transport.heard == Heard()
+    assert demo_user.session.transport.heard == Monitor()

@@ -4,8 +4,8 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QAbstractButton, QApplication, QTabBar, QToolBar
 
-from avworkbench.gui.views.shortcut_sheet import ShortcutSheet
 from avworkbench.gui.views.theme import THEMES, theme
+from avworkbench.gui.views.widgets.shortcut_sheet import ShortcutSheet
 
 
 def test_every_disabled_control_says_why(user):

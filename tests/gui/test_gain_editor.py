@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
 
-from avworkbench.engine.curves import GainCurve
-from avworkbench.gui.views.curve_plot import with_parameter
+from avworkbench.engine.methods.curves import GainCurve
+from avworkbench.gui.views.widgets.curve_plot import with_parameter
 
 
 def on_plot(plot, x, y):

@@ -6,8 +6,8 @@ from PySide6.QtGui import QDropEvent
 from avworkbench.gui.state.recovery import abandoned_copies
 from avworkbench.resources import resource
 from avworkbench.workflow.demo import DEMO_VIDEO
-from avworkbench.workflow.project import Project, Video
-from avworkbench.workflow.project_file import load_project, save_project
+from avworkbench.workflow.project.document import Project, Video
+from avworkbench.workflow.project.file import load_project, save_project
 
 
 def drop(user, path):

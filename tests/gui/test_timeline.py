@@ -3,9 +3,9 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
-from avworkbench.gui.views.axes import clock, tick_time
-from avworkbench.gui.views.lane_painter import title_rect
-from avworkbench.workflow.heard import Signal
+from avworkbench.gui.views.timeline.axes import clock, tick_time
+from avworkbench.gui.views.timeline.lane_painter import title_rect
+from avworkbench.workflow.display.monitor import Signal
 
 
 def at(lanes, time_s):

@@ -11,7 +11,7 @@ import avworkbench
 from avworkbench.cli.run import run
 from avworkbench.resources import resource
 from avworkbench.workflow.demo import DEMO_VIDEO
-from avworkbench.workflow.heard import Heard, Signal
+from avworkbench.workflow.display.monitor import Monitor, Signal
 
 
 def slider_point(slider, share):
@@ -38,7 +38,7 @@ def test_open_listen_bend_export_and_repeat_from_the_command_line(user, tmp_path
 
     window.timeline.setFocus()
     user.press("2", "Space")
-    assert session.transport.heard == Heard(Signal.ESTIMATE, frozenset([session.talker.key]))
+    assert session.transport.heard == Monitor(Signal.ESTIMATE, frozenset([session.talker.key]))
     lanes = window.timeline.lanes
     before = lanes.artist.drawn.lanes[lanes.lanes[2].id].values
     slider = window.docks.gain.parameters["alpha"].slider

@@ -6,7 +6,7 @@ import soxr
 from hypothesis import given
 from hypothesis import strategies as st
 
-from avworkbench.engine.rows import read_padded
+from avworkbench.engine.core.sliced import read_padded
 from avworkbench.errors import WorkbenchError
 from avworkbench.playback.output import SilentOutput
 from avworkbench.playback.player import CROSSFADE_S, Player

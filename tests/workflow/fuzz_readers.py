@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from avworkbench.errors import WorkbenchError
-from avworkbench.workflow.project_file import load_project
-from avworkbench.workflow.speaker import SpeakerModel
+from avworkbench.workflow.project.file import load_project
+from avworkbench.workflow.storage.speaker import SpeakerModel
 
 ROUNDS = 300
 SPARE_BYTES = 500 << 20

@@ -9,7 +9,7 @@ import soxr
 import avworkbench
 from avworkbench import WorkbenchError
 from avworkbench.engine.audio.metrics import si_sdr_db
-from avworkbench.engine.separation import Waveforms
+from avworkbench.engine.methods.separation import Waveforms
 from avworkbench.errors import Cancelled
 from avworkbench.resources import resource
 

@@ -9,11 +9,12 @@ import pytest
 import avworkbench
 from avworkbench.errors import WorkbenchError
 from avworkbench.progress import SILENT
-from avworkbench.workflow import cache, face_cache, network
-from avworkbench.workflow.elsewhere import run_elsewhere
-from avworkbench.workflow.network import Network
-from avworkbench.workflow.project_file import save_project
-from avworkbench.workflow.speaker import train_and_save
+from avworkbench.workflow.project.file import save_project
+from avworkbench.workflow.stages import face_cache, network
+from avworkbench.workflow.stages.network import Network
+from avworkbench.workflow.stages.worker_process import run_elsewhere
+from avworkbench.workflow.storage import cache
+from avworkbench.workflow.storage.speaker import train_and_save
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 import pytest
 
-from avworkbench.workflow.parallel import MOST_AT_ONCE, parallel_map
+from avworkbench.workflow.stages.parallel import MOST_AT_ONCE, parallel_map
 
 
 def test_results_come_in_order_and_never_far_ahead():

@@ -6,13 +6,14 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from avworkbench.engine.curves import GainCurve
+from avworkbench.engine.methods.curves import GainCurve
 from avworkbench.engine.vision.activity import Activity
 from avworkbench.engine.vision.boxes import Box, Keyframe
 from avworkbench.resources import resource
-from avworkbench.workflow import edits, spill
-from avworkbench.workflow.labels import active_spans, audacity_labels, praat_textgrid
-from avworkbench.workflow.peaks import BLOCK_SAMPLES, Peaks
+from avworkbench.workflow.display.peaks import BLOCK_SAMPLES, Peaks
+from avworkbench.workflow.export.labels import active_spans, audacity_labels, praat_textgrid
+from avworkbench.workflow.project import edits
+from avworkbench.workflow.storage import spill
 
 
 def test_a_curve_recomputes_nothing_and_a_changed_file_is_read_again(

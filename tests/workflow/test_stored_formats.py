@@ -10,16 +10,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from avworkbench.engine.curves import GainCurve
-from avworkbench.engine.scene import Choice
-from avworkbench.engine.solo.stretches import Stretch
+from avworkbench.engine.av.active_speaker.segments import Segment
+from avworkbench.engine.methods.curves import GainCurve
+from avworkbench.engine.methods.protocol import MethodSettings
 from avworkbench.engine.vision.activity import Thresholds
 from avworkbench.engine.vision.boxes import Box, Keyframe
 from avworkbench.errors import WorkbenchError
-from avworkbench.workflow import speaker
-from avworkbench.workflow.project import Project, Settings, Snapshot, Talker, Video
-from avworkbench.workflow.project_file import load_project, missing_files, relink, save_project
-from avworkbench.workflow.speaker import SpeakerModel
+from avworkbench.workflow.project.document import Project, Settings, Snapshot, Talker, Video
+from avworkbench.workflow.project.file import load_project, missing_files, relink, save_project
+from avworkbench.workflow.storage import speaker
+from avworkbench.workflow.storage.speaker import SpeakerModel
 
 RELEASED = Path(__file__).parent / "released"
 
@@ -27,7 +27,9 @@ RELEASED = Path(__file__).parent / "released"
 def full_project(folder):
     """Sets every field that version 1 has."""
     curve = GainCurve("free", 0.3, 0.1, 0.7, ((0, 0.1), (1, 0.9)), 0.05)
-    settings = Settings(Choice("avbss", True, True, (300, 700)), GainCurve("h3"), ((7, curve),))
+    settings = Settings(
+        MethodSettings("avbss", True, True, (300, 700)), GainCurve("h3"), ((7, curve),)
+    )
     talker = Talker(
         key=7,
         name="Zoë <b>",
@@ -38,7 +40,7 @@ def full_project(folder):
         speaker=folder / "zoë.avspeaker",
         reference=folder / "media/true.flac",
         thresholds=Thresholds(9.0, 0.02),
-        solo=(Stretch(0.5, 1.5),),
+        solo=(Segment(0.5, 1.5),),
         level_db=-3.0,
         muted=True,
     )

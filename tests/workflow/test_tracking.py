@@ -16,7 +16,7 @@ from avworkbench.engine.vision.lips import DOUBTFUL_BELOW
 from avworkbench.errors import Cancelled, WorkbenchError
 from avworkbench.media.video import grey_frames
 from avworkbench.progress import Progress
-from avworkbench.workflow.tracking import find_mouths, follow_mouth, follow_mouths
+from avworkbench.workflow.stages.tracking import find_mouths, follow_mouth, follow_mouths
 
 DEMO = Path(__file__).resolve().parents[2] / "resources" / "demo" / "demo.mp4"
 FRAMES = 100

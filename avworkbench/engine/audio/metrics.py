@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import soxr
 
-from avworkbench.engine.rows import Rows, read_padded, spans
+from avworkbench.engine.core.sliced import SlicedArray, read_padded, spans
 
 LIMIT_DB = 100.0
 """Scores stop here, either way, so that perfect and silent estimates stay finite."""
@@ -84,7 +84,7 @@ def stoi(estimate: np.ndarray, reference: np.ndarray, rate: int) -> float | None
     return None if value == 1e-5 else value
 
 
-def score_sources(estimates: Rows, references: Rows, rate: int) -> list[Scores]:
+def score_sources(estimates: SlicedArray, references: SlicedArray, rate: int) -> list[Scores]:
     """Every score for each column of `estimates`, against the same column of `references`.
 
     Long signals are scored in equal parts, so that memory does not follow duration. BSS Eval's

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
 
-from avworkbench.engine.rows import Rows, read_padded, read_windows
+from avworkbench.engine.core.sliced import SlicedArray, read_padded, read_windows
 
 SURVEYED_AT_ONCE = 100
 
@@ -49,7 +49,7 @@ class Stft:
         lead = self.size // 2
         return (start + lead - self.size) // self.hop + 1, (stop - 1 + lead) // self.hop + 1
 
-    def analyse(self, signal: Rows, first: int, last: int) -> np.ndarray:
+    def analyse(self, signal: SlicedArray, first: int, last: int) -> np.ndarray:
         """Frames `first` up to `last` of `(samples, channels)`, as `(frames, bins, channels)`."""
         start = first * self.hop - self.size // 2
         samples = read_padded(signal, start, start + (last - first - 1) * self.hop + self.size)
@@ -57,13 +57,13 @@ class Stft:
         spectra = scipy.fft.rfft(frames[:, :: self.hop] * self.window, self.fft_size)
         return spectra.transpose(1, 2, 0)
 
-    def analyse_at(self, signal: Rows, centres: np.ndarray) -> np.ndarray:
+    def analyse_at(self, signal: SlicedArray, centres: np.ndarray) -> np.ndarray:
         """Like `analyse`, for frames centred on any rising samples."""
         frames = read_windows(signal, centres - self.size // 2, self.size).transpose(2, 0, 1)
         return scipy.fft.rfft(frames * self.window, self.fft_size).transpose(1, 2, 0)
 
     def survey(
-        self, signal: Rows, rate: int, frames: int, band_hz: tuple[float, float]
+        self, signal: SlicedArray, rate: int, frames: int, band_hz: tuple[float, float]
     ) -> tuple[np.ndarray, np.ndarray]:
         """The centres of about `frames` frames spread over the signal, and their bins in a band."""
         hz = self.frequencies_hz(rate)

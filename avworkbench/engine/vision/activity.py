@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from avworkbench.engine.rows import spans
+from avworkbench.engine.core.sliced import spans
 from avworkbench.engine.vision.lips import CROP_PIXELS, Lips
 
 TICKS_PER_S = 100

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from avworkbench.engine.rows import Rows
+from avworkbench.engine.core.sliced import SlicedArray
 
 REGION_PIXELS = 100
 """Khan and Milner's mouth region is this many pixels square."""
@@ -24,9 +24,9 @@ class Lips:
     """`(frames,)` float32 from 0 to 1. Exactly 0 means that the face is absent."""
     cuts: np.ndarray
     """`(frames,)` bool: this frame's crop does not continue from the one before."""
-    crops: Rows
+    crops: SlicedArray
     """`(frames, CROP_PIXELS, CROP_PIXELS)` uint8: the box's content, in grey."""
-    dct: Rows
+    dct: SlicedArray
     """`(frames, PAPER_DCT_TERMS)` float32: zig-zag DCT of the box at `REGION_PIXELS` square."""
 
     @property

@@ -4,16 +4,16 @@ from functools import partial
 
 import numpy as np
 
-from avworkbench.engine.intervals import runs
+from avworkbench.engine.core.intervals import runs
 from avworkbench.engine.vision.boxes import Box
 from avworkbench.engine.vision.lips import DOUBTFUL_BELOW
 from avworkbench.gui.commands.command import Command, Menu
 from avworkbench.gui.commands.talkers import talker_command
 from avworkbench.gui.state.session import Session
-from avworkbench.gui.views.mouth_box import LEAST_PIXELS
-from avworkbench.gui.views.pictures import Pictures
-from avworkbench.workflow.edits import SAME_FRAME_S, keyframes_without
-from avworkbench.workflow.project import Talker
+from avworkbench.gui.views.video.mouth_box import LEAST_PIXELS
+from avworkbench.gui.views.video.pictures import Pictures
+from avworkbench.workflow.project.document import Talker
+from avworkbench.workflow.project.edits import SAME_FRAME_S, keyframes_without
 
 NUDGE_SHARE = 0.04
 PLACED_SHARE = 0.15

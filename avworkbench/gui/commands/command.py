@@ -9,8 +9,8 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
 from avworkbench.gui.state.session import Session
-from avworkbench.gui.views.controls import brief, commit_typing, literal
 from avworkbench.gui.views.theme import icon
+from avworkbench.gui.views.widgets.controls import brief, commit_typing, literal
 
 Reason = Callable[[], str | None]
 

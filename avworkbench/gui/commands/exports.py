@@ -9,13 +9,18 @@ from PySide6.QtWidgets import QWidget
 
 from avworkbench.gui.commands.command import Command, Menu, Needs, Reason, first_reason
 from avworkbench.gui.state.session import Session
-from avworkbench.gui.views import prompts
-from avworkbench.gui.views.export_dialog import ExportDialog
-from avworkbench.gui.views.plot_export import Drawing, export_plot
+from avworkbench.gui.views.widgets import prompts
+from avworkbench.gui.views.widgets.export_dialog import ExportDialog
+from avworkbench.gui.views.widgets.plot_export import Drawing, export_plot
 from avworkbench.media.remux import SOUND_CODECS, suitable_suffix
 from avworkbench.progress import Progress
-from avworkbench.workflow.exports import TEXTGRID_SUFFIX, export_activity, export_mix, export_video
-from avworkbench.workflow.result import remix_gains, sound_format, track_paths
+from avworkbench.workflow.export.files import (
+    TEXTGRID_SUFFIX,
+    export_activity,
+    export_mix,
+    export_video,
+)
+from avworkbench.workflow.export.result import remix_gains, sound_format, track_paths
 
 
 class Plotted(NamedTuple):

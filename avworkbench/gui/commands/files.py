@@ -12,13 +12,12 @@ from avworkbench.gui.commands.command import Command, Menu, Needs
 from avworkbench.gui.commands.sources import Sources, with_media
 from avworkbench.gui.state.recovery import Recovery, abandoned_copies
 from avworkbench.gui.state.session import Session
-from avworkbench.gui.views import prompts
-from avworkbench.gui.views.controls import commit_typing, literal
+from avworkbench.gui.views.widgets import prompts
+from avworkbench.gui.views.widgets.controls import commit_typing, literal
 from avworkbench.media.container import probe
-from avworkbench.workflow.cache import cache_bytes, trim_cache
 from avworkbench.workflow.demo import DEMO_VIDEO, uncast_demo, with_demo_talkers
-from avworkbench.workflow.project import Project
-from avworkbench.workflow.project_file import (
+from avworkbench.workflow.project.document import Project
+from avworkbench.workflow.project.file import (
     PROJECT_SUFFIX,
     Learned,
     is_project,
@@ -27,8 +26,9 @@ from avworkbench.workflow.project_file import (
     relink,
     save_project,
 )
-from avworkbench.workflow.speaker import SPEAKER_SUFFIX
-from avworkbench.workflow.takes import VIDEO_SUFFIXES
+from avworkbench.workflow.stages.clips import VIDEO_SUFFIXES
+from avworkbench.workflow.storage.cache import cache_bytes, trim_cache
+from avworkbench.workflow.storage.speaker import SPEAKER_SUFFIX
 
 MOST_RECENT = 8
 SCENE_ENDINGS = (PROJECT_SUFFIX, ".speaker1.flac")

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QInputDialog, QWidget
 
-from avworkbench.engine.curves import CURVE_KINDS, CurveKind
+from avworkbench.engine.methods.curves import CURVE_KINDS, CurveKind
 from avworkbench.errors import WorkbenchError
 from avworkbench.gui.commands.command import Command, Menu, Needs
 from avworkbench.gui.state.session import Session
-from avworkbench.workflow.edits import keep_snapshot
-from avworkbench.workflow.project import Settings
+from avworkbench.workflow.project.document import Settings
+from avworkbench.workflow.project.edits import keep_snapshot
 
 
 def edit_menu(session: Session) -> Menu:

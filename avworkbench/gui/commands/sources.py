@@ -10,14 +10,14 @@ from PySide6.QtWidgets import QMenu, QWidget
 from avworkbench.errors import WorkbenchError
 from avworkbench.gui.commands.command import Command, Menu, Needs
 from avworkbench.gui.state.session import Session
-from avworkbench.gui.views import prompts
-from avworkbench.gui.views.controls import literal
+from avworkbench.gui.views.widgets import prompts
+from avworkbench.gui.views.widgets.controls import literal
 from avworkbench.media.container import probe
 from avworkbench.media.sound import open_sound
 from avworkbench.media.video import open_picture
-from avworkbench.workflow.edits import with_sound
-from avworkbench.workflow.project import Project, Video
-from avworkbench.workflow.recording import sound_files
+from avworkbench.workflow.project.document import Project, Video
+from avworkbench.workflow.project.edits import with_sound
+from avworkbench.workflow.stages.recording import sound_files
 
 
 class Sources:

@@ -7,16 +7,16 @@ from functools import partial
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QColorDialog, QInputDialog, QMenu, QWidget
 
-from avworkbench.engine.solo.stretches import Stretch, merged, uncontested
+from avworkbench.engine.av.active_speaker.segments import Segment, merged, uncontested
 from avworkbench.gui.commands.command import Command, Menu, Needs, Reason, first_reason
 from avworkbench.gui.state.session import Session
-from avworkbench.gui.views import prompts
-from avworkbench.gui.views.controls import literal
+from avworkbench.gui.views.widgets import prompts
+from avworkbench.gui.views.widgets.controls import literal
 from avworkbench.media.sound import open_sound
-from avworkbench.workflow import edits
-from avworkbench.workflow.elsewhere import run_elsewhere
-from avworkbench.workflow.project import COLOURS, MAX_TALKERS, Talker
-from avworkbench.workflow.speaker import SPEAKER_SUFFIX, SpeakerModel, train_and_save
+from avworkbench.workflow.project import edits
+from avworkbench.workflow.project.document import COLOURS, MAX_TALKERS, Talker
+from avworkbench.workflow.stages.worker_process import run_elsewhere
+from avworkbench.workflow.storage.speaker import SPEAKER_SUFFIX, SpeakerModel, train_and_save
 
 MODEL_KINDS = {SPEAKER_SUFFIX: "Speaker model"}
 
@@ -230,7 +230,7 @@ class Talkers:
     def _correct_solo(self, is_alone: bool, talker: Talker) -> None:
         """Time given to one talker is taken from the rest."""
         project, known = self._session.project, self._session.analysis.solo.value or {}
-        selected = [Stretch(*self._session.transport.selection_s or (0, 0))]
+        selected = [Segment(*self._session.transport.selection_s or (0, 0))]
         for each in project.talkers if is_alone else [talker]:
             own = known[each.key]
             solo = (

@@ -6,11 +6,11 @@ from PySide6.QtWidgets import QMenu
 
 from avworkbench.gui.commands.command import Command, Menu, Needs
 from avworkbench.gui.state.session import Session
-from avworkbench.gui.views.controls import literal
-from avworkbench.gui.views.pictures import Pictures
+from avworkbench.gui.views.video.pictures import Pictures
+from avworkbench.gui.views.widgets.controls import literal
 from avworkbench.playback.output import output_devices
-from avworkbench.workflow.heard import Heard, Signal
-from avworkbench.workflow.project import MAX_TALKERS
+from avworkbench.workflow.display.monitor import Monitor, Signal
+from avworkbench.workflow.project.document import MAX_TALKERS
 
 SHORT_JUMP_S, LONG_JUMP_S = 1, 15
 
@@ -148,9 +148,9 @@ def select_menu(session: Session) -> Menu:
 def _listen_menu(session: Session) -> Menu:
     transport, needs = session.transport, Needs(session)
 
-    def alone(signal: Signal, index: int | None = None) -> Heard:
+    def alone(signal: Signal, index: int | None = None) -> Monitor:
         talkers = session.project.talkers[index:][:1] if index is not None else [session.talker]
-        return Heard(signal, frozenset(talker.key for talker in talkers if talker))
+        return Monitor(signal, frozenset(talker.key for talker in talkers if talker))
 
     def hear_talker(index: int) -> None:
         session.choose_talker(session.project.talkers[index].key)
@@ -171,19 +171,19 @@ def _listen_menu(session: Session) -> Menu:
         has_truth = session.talker and session.talker.reference
         return needs.result() or (None if has_truth else "Load this talker's true source first")
 
-    remix = Heard(Signal.ESTIMATE)
+    remix = Monitor(Signal.ESTIMATE)
     return Menu(
         "Listen &to",
         (
             Command(
                 "hear_mixture",
                 "Listen to the mixture",
-                lambda: transport.hear(Heard()),
+                lambda: transport.hear(Monitor()),
                 ("0",),
                 None,
                 "Mixture",
                 needs.sound,
-                lambda: transport.heard == Heard(),
+                lambda: transport.heard == Monitor(),
             ),
             *map(talker_command, range(MAX_TALKERS)),
             Command(

@@ -6,9 +6,9 @@ from functools import partial
 from avworkbench.gui.commands.command import Command, Menu, Needs
 from avworkbench.gui.state.session import Session
 from avworkbench.gui.state.viewport import NORMAL_SPAN_S
-from avworkbench.gui.views.pictures import Pictures
-from avworkbench.workflow.heard import Signal
-from avworkbench.workflow.sheet import BROAD_BAND_S, NARROW_BAND_S
+from avworkbench.gui.views.video.pictures import Pictures
+from avworkbench.workflow.display.monitor import Signal
+from avworkbench.workflow.display.spectrogram import BROAD_BAND_S, NARROW_BAND_S
 
 PAGE_SHARE = 0.8
 PICTURE_ZOOM = 1.5

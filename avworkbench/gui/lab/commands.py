@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QWidget
 
 from avworkbench.gui.commands.command import Command, Menu
 from avworkbench.gui.state.session import Session
-from avworkbench.gui.views import prompts
-from avworkbench.workflow.elsewhere import run_elsewhere
+from avworkbench.gui.views.widgets import prompts
+from avworkbench.workflow.stages.worker_process import run_elsewhere
 
 if TYPE_CHECKING:
     from avworkbench.gui.lab.experiment_dialogs import GainsDialog, NoiseDialog

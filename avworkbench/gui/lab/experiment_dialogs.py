@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QWidget
 
-from avworkbench.engine.methods import METHODS
+from avworkbench.engine.methods.table import METHODS
 from avworkbench.gui.lab.form import LARGEST_SEED, FormDialog
-from avworkbench.gui.views import prompts
+from avworkbench.gui.views.widgets import prompts
 from avworkbench.lab.experiments.launch import check_experiment
 from avworkbench.lab.experiments.settings import RATES, GainsSettings, NoiseSettings
 

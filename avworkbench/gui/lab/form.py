@@ -19,9 +19,9 @@ from PySide6.QtWidgets import (
 )
 
 from avworkbench.errors import WorkbenchError
-from avworkbench.gui.views import prompts
-from avworkbench.gui.views.controls import PlainLabel, on_click
 from avworkbench.gui.views.theme import DOUBT
+from avworkbench.gui.views.widgets import prompts
+from avworkbench.gui.views.widgets.controls import PlainLabel, on_click
 
 T = TypeVar("T")
 

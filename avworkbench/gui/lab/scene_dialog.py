@@ -17,8 +17,8 @@ from PySide6.QtWidgets import (
 )
 
 from avworkbench.gui.lab.form import LARGEST_SEED, FormDialog
-from avworkbench.gui.views import prompts
-from avworkbench.gui.views.controls import on_click
+from avworkbench.gui.views.widgets import prompts
+from avworkbench.gui.views.widgets.controls import on_click
 from avworkbench.lab.rooms import MICROPHONE_LIMITS, RT60_LIMITS_S, SPACING_LIMITS_M, Room
 from avworkbench.lab.scenes.encoding import SUFFIXES
 from avworkbench.lab.scenes.making import check_scene, scene_files

@@ -25,8 +25,8 @@ from avworkbench.gui.listening.conditions import ConditionList
 from avworkbench.gui.listening.excerpts import ExcerptTable
 from avworkbench.gui.listening.wording import PURPOSES
 from avworkbench.gui.state.session import Session
-from avworkbench.gui.views import prompts
-from avworkbench.gui.views.controls import PlainLabel, on_click, set_reason
+from avworkbench.gui.views.widgets import prompts
+from avworkbench.gui.views.widgets.controls import PlainLabel, on_click, set_reason
 from avworkbench.lab.listening.building import check_new_folder
 from avworkbench.lab.listening.folder import LONGEST_S
 from avworkbench.lab.listening.plan import (
@@ -40,7 +40,7 @@ from avworkbench.lab.listening.plan import (
 )
 from avworkbench.lab.listening.recipe import SHORTEST_S, Excerpt, Recipe
 from avworkbench.media.sound import open_sound
-from avworkbench.workflow.project import Project
+from avworkbench.workflow.project.document import Project
 
 USUAL_EXCERPT_S = 4.0
 WAVS = "One file for each talker or clip, matched in order of name. Each starts at time zero."

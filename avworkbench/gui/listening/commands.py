@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from avworkbench.gui.commands.command import Command, Menu
 from avworkbench.gui.state.session import Session
-from avworkbench.gui.views import prompts
+from avworkbench.gui.views.widgets import prompts
 from avworkbench.progress import Progress
 
 if TYPE_CHECKING:

@@ -6,13 +6,13 @@ from pathlib import Path
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
-from avworkbench.engine.methods import METHODS
-from avworkbench.engine.scene import Choice
+from avworkbench.engine.methods.protocol import MethodSettings
+from avworkbench.engine.methods.table import METHODS
 from avworkbench.gui.state.session import Session
 from avworkbench.lab.listening.plan import MIXTURE, REFERENCE
 from avworkbench.lab.listening.recipe import Condition, Origin
-from avworkbench.workflow.heard import Signal as Sound
-from avworkbench.workflow.project import Settings, Snapshot
+from avworkbench.workflow.display.monitor import Signal as Sound
+from avworkbench.workflow.project.document import Settings, Snapshot
 
 CHECKED, UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 ROW_HEIGHT_PX = 26
@@ -51,7 +51,7 @@ class ConditionList(QTreeWidget):
             for name, method in METHODS.items():
                 if method.microphones <= recording.microphones.shape[1]:
                     about = f"{method.title}, with its defaults"
-                    self._add(_Row(name, about, Settings(Choice(name)), False))
+                    self._add(_Row(name, about, Settings(MethodSettings(name)), False))
         self.itemChanged.connect(lambda: self.changed.emit())
         self.itemActivated.connect(lambda row: self.editItem(row, 0))
 

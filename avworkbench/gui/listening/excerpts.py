@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QComboBox, QHeaderView, QLineEdit, QTableWidget, QToolButton
 
-from avworkbench.gui.views.controls import NumberBox, on_click
+from avworkbench.gui.views.widgets.controls import NumberBox, on_click
 from avworkbench.lab.listening.plan import MAX_TEXT
 from avworkbench.lab.listening.recipe import Excerpt
 from avworkbench.media.sound import MAX_DURATION_S

@@ -18,8 +18,8 @@ from PySide6.QtWidgets import (
 
 from avworkbench.gui.listening.audition import Audition
 from avworkbench.gui.listening.faders import Fader, Scale
-from avworkbench.gui.views.controls import on_click
 from avworkbench.gui.views.theme import icon
+from avworkbench.gui.views.widgets.controls import on_click
 from avworkbench.lab.listening.plan import MAX_TEXT
 
 Keys = dict[str | int, Callable[[], object]]

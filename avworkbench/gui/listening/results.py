@@ -22,9 +22,9 @@ from PySide6.QtWidgets import (
 
 from avworkbench.errors import WorkbenchError
 from avworkbench.gui.listening.wording import heading
-from avworkbench.gui.views import prompts
-from avworkbench.gui.views.controls import PlainLabel, on_click, set_reason
 from avworkbench.gui.views.theme import is_theme_change, theme
+from avworkbench.gui.views.widgets import prompts
+from avworkbench.gui.views.widgets.controls import PlainLabel, on_click, set_reason
 from avworkbench.lab.listening.figure import Inks, draw_findings
 from avworkbench.lab.listening.findings import Findings, analyse
 from avworkbench.lab.listening.folder import ANSWERS_SUFFIX, PLAN_FILE

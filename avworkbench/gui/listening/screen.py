@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from avworkbench.gui.state.jobs import Job
-from avworkbench.gui.views.picture import BACKGROUND
+from avworkbench.gui.views.video.picture import BACKGROUND
 from avworkbench.media.video import Frame, FrameReader
 
 

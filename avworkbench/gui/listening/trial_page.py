@@ -19,8 +19,8 @@ from avworkbench.gui.listening.forms import ChoiceForm, Form, Keys, RatingForm, 
 from avworkbench.gui.listening.position_bar import PositionBar
 from avworkbench.gui.listening.screen import Screen
 from avworkbench.gui.listening.wording import QUESTIONS, heading
-from avworkbench.gui.views.controls import PlainLabel, on_click
 from avworkbench.gui.views.theme import icon
+from avworkbench.gui.views.widgets.controls import PlainLabel, on_click
 from avworkbench.lab.listening.folder import Folder
 from avworkbench.lab.listening.plan import REFERENCE, Answer, Kind, Trial
 

@@ -22,8 +22,8 @@ from avworkbench.gui.listening.audition import Audition
 from avworkbench.gui.listening.trial_page import TrialPage
 from avworkbench.gui.listening.wording import BRIEFINGS, heading
 from avworkbench.gui.panels.notice import AMBER
-from avworkbench.gui.views.controls import PlainLabel, on_click
 from avworkbench.gui.views.theme import ink_on
+from avworkbench.gui.views.widgets.controls import PlainLabel, on_click
 from avworkbench.lab.listening.folder import Folder
 from avworkbench.lab.listening.order import practice_trial, schedule
 from avworkbench.lab.listening.plan import MAX_NAME, Answer, Sitting

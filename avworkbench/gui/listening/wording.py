@@ -1,6 +1,6 @@
 """What listeners and experimenters are told about each kind of test."""
 
-from avworkbench.gui.views.controls import PlainLabel
+from avworkbench.gui.views.widgets.controls import PlainLabel
 from avworkbench.lab.listening.plan import Kind
 
 PURPOSES = {

@@ -7,7 +7,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QToolBar, QToolButton
 
 from avworkbench.gui.state.session import Session
-from avworkbench.gui.views.controls import NumberBox, PlainLabel, show_value, tool_button
+from avworkbench.gui.views.widgets.controls import NumberBox, PlainLabel, show_value, tool_button
 
 
 class DisplayBar(QToolBar):

@@ -13,9 +13,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from avworkbench.engine.curves import CURVE_KINDS, CurveKind, gain_to_sir_db
+from avworkbench.engine.methods.curves import CURVE_KINDS, CurveKind, gain_to_sir_db
 from avworkbench.gui.state.session import Session
-from avworkbench.gui.views.controls import (
+from avworkbench.gui.views.widgets.controls import (
     NumberBox,
     PlainLabel,
     SliderAndBox,
@@ -25,7 +25,7 @@ from avworkbench.gui.views.controls import (
     set_reason,
     tool_button,
 )
-from avworkbench.gui.views.curve_plot import CurvePlot, with_parameter
+from avworkbench.gui.views.widgets.curve_plot import CurvePlot, with_parameter
 
 KIND_TIPS = {
     "h1": "The Wiener gain as it is",

@@ -4,12 +4,12 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from avworkbench.engine.demixing import Demixing
+from avworkbench.engine.av.demixing import Demixing
 from avworkbench.gui.state.session import Session
-from avworkbench.gui.views.controls import PlainLabel
-from avworkbench.gui.views.plot import Plot
 from avworkbench.gui.views.theme import plot_pen, theme
-from avworkbench.workflow.project import Talker
+from avworkbench.gui.views.widgets.controls import PlainLabel
+from avworkbench.gui.views.widgets.plot import Plot
+from avworkbench.workflow.project.document import Talker
 
 DASHES = (Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine, Qt.PenStyle.DashDotLine)
 MIXING_TOP_HZ = 8000

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
 from avworkbench.gui.state.session import Session
-from avworkbench.gui.views.controls import NumberBox, PlainLabel, SliderAndBox, set_reason
+from avworkbench.gui.views.widgets.controls import NumberBox, PlainLabel, SliderAndBox, set_reason
 
 # Each threshold's title, its box's limit, step, places and unit, and the box's scale.
 THRESHOLDS = {

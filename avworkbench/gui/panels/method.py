@@ -3,9 +3,9 @@
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
-from avworkbench.engine.methods import AUTO, METHODS
+from avworkbench.engine.methods.table import AUTO, METHODS
 from avworkbench.gui.state.session import Session
-from avworkbench.gui.views.controls import PlainLabel, named, on_click, set_reason
+from avworkbench.gui.views.widgets.controls import PlainLabel, named, on_click, set_reason
 
 AUTO_SUMMARY = "Picks the best method for the microphones and models at hand"
 

@@ -8,8 +8,8 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QWidget
 
 from avworkbench.gui.state.session import Session
-from avworkbench.gui.views.controls import PlainLabel, on_click
 from avworkbench.gui.views.theme import translucent
+from avworkbench.gui.views.widgets.controls import PlainLabel, on_click
 
 AMBER = "#e69f00"
 MOST_WARNINGS = 3

@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QGridLayout, QVBoxLayout, QWidget
 from avworkbench.engine.audio.metrics import Scores
 from avworkbench.gui.state.jobs import Job
 from avworkbench.gui.state.session import Session
-from avworkbench.gui.views.axes import clock
-from avworkbench.gui.views.controls import PlainLabel
-from avworkbench.workflow.evaluation import SCORE_TITLES, score_result, scored_part
-from avworkbench.workflow.project import MAX_TALKERS
+from avworkbench.gui.views.timeline.axes import clock
+from avworkbench.gui.views.widgets.controls import PlainLabel
+from avworkbench.workflow.export.evaluation import SCORE_TITLES, score_result, scored_part
+from avworkbench.workflow.project.document import MAX_TALKERS
 
 # Scoring takes a whole core, so the picture and the sound get an edit first.
 AFTER_EDIT_MS = 120

@@ -12,10 +12,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from avworkbench.engine.methods import METHODS
+from avworkbench.engine.methods.table import METHODS
 from avworkbench.gui.state.session import Session
-from avworkbench.gui.views.controls import named, on_click, set_reason
-from avworkbench.workflow.project import Snapshot
+from avworkbench.gui.views.widgets.controls import named, on_click, set_reason
+from avworkbench.workflow.project.document import Snapshot
 
 
 def _describe(snapshot: Snapshot) -> str:

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from avworkbench.gui.state.jobs import Job
 from avworkbench.gui.state.session import Session
-from avworkbench.gui.views.controls import PlainLabel, on_click, tool_button
+from avworkbench.gui.views.widgets.controls import PlainLabel, on_click, tool_button
 
 POLL_MS = 100
 MESSAGE_MS = 10_000

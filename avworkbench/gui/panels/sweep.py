@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QComboBox, QHBoxLayout, QPushButton, QVBoxLayout, 
 
 from avworkbench.gui.panels.scores import NO_TRUTH
 from avworkbench.gui.state.session import Session
-from avworkbench.gui.views.controls import PlainLabel, named, on_click, set_reason
-from avworkbench.gui.views.plot import Plot
 from avworkbench.gui.views.theme import colour_table, plot_pen, theme
-from avworkbench.workflow.evaluation import SCORE_TITLES, Sweep, sweep, sweep_curves
+from avworkbench.gui.views.widgets.controls import PlainLabel, named, on_click, set_reason
+from avworkbench.gui.views.widgets.plot import Plot
+from avworkbench.workflow.export.evaluation import SCORE_TITLES, Sweep, sweep, sweep_curves
 
 
 class SweepPanel(QWidget):

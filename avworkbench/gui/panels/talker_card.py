@@ -15,7 +15,8 @@ from PySide6.QtWidgets import (
 
 from avworkbench.engine.vision.activity import TICKS_PER_S
 from avworkbench.gui.state.session import Session
-from avworkbench.gui.views.controls import (
+from avworkbench.gui.views.theme import theme
+from avworkbench.gui.views.widgets.controls import (
     NumberBox,
     SliderAndBox,
     literal,
@@ -23,9 +24,8 @@ from avworkbench.gui.views.controls import (
     on_click,
     tool_button,
 )
-from avworkbench.gui.views.theme import theme
-from avworkbench.workflow.heard import Signal
-from avworkbench.workflow.project import MAX_LEVEL_DB, Talker
+from avworkbench.workflow.display.monitor import Signal
+from avworkbench.workflow.project.document import MAX_LEVEL_DB, Talker
 
 CROP_PX = 64
 

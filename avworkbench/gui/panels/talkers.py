@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QMenu, QToolButton, QVBoxLayout, QWidget
 
 from avworkbench.gui.panels.talker_card import TalkerCard
 from avworkbench.gui.state.session import Session
-from avworkbench.gui.views.controls import KeyboardManners, scroller
+from avworkbench.gui.views.widgets.controls import KeyboardManners, scroller
 
 
 class TalkersPanel(QWidget):

@@ -7,9 +7,9 @@ from PySide6.QtGui import QAction, QFontDatabase
 from PySide6.QtWidgets import QSizePolicy, QToolBar, QToolButton, QWidget
 
 from avworkbench.gui.state.session import Session
-from avworkbench.gui.views.axes import clock
-from avworkbench.gui.views.controls import PlainLabel
-from avworkbench.workflow.project import MAX_TALKERS
+from avworkbench.gui.views.timeline.axes import clock
+from avworkbench.gui.views.widgets.controls import PlainLabel
+from avworkbench.workflow.project.document import MAX_TALKERS
 
 
 class TransportBar(QToolBar):

@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
-from avworkbench.gui.views.controls import PlainLabel, literal, on_click
+from avworkbench.gui.views.widgets.controls import PlainLabel, literal, on_click
 
 STEPS = (
     "1.  Open a video of people talking over each other, or drop one here.\n"

@@ -8,23 +8,29 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
-from avworkbench.engine.rows import Rows
-from avworkbench.engine.scene import Learning, Outcome
-from avworkbench.engine.solo.stretches import Stretch
+from avworkbench.engine.av.active_speaker.segments import Segment
+from avworkbench.engine.core.sliced import SlicedArray
+from avworkbench.engine.methods.protocol import Learning, MethodResult
 from avworkbench.engine.vision.activity import Activity
 from avworkbench.engine.vision.boxes import Keyframe
 from avworkbench.engine.vision.lips import Lips
 from avworkbench.gui.state.document import Document
 from avworkbench.gui.state.jobs import Stage
 from avworkbench.progress import Progress
-from avworkbench.workflow.edits import add_faces
-from avworkbench.workflow.memo import stamp
-from avworkbench.workflow.peaks import Peaks
-from avworkbench.workflow.pipeline import Pipeline, scene_key, separation_key, sound_key, track_key
-from avworkbench.workflow.project import MAX_TALKERS, Project
-from avworkbench.workflow.recording import Recording
-from avworkbench.workflow.result import Result
-from avworkbench.workflow.syncing import estimate_offsets, unsynced, with_offsets
+from avworkbench.workflow.display.peaks import Peaks
+from avworkbench.workflow.export.result import Result
+from avworkbench.workflow.project.document import MAX_TALKERS, Project
+from avworkbench.workflow.project.edits import add_faces
+from avworkbench.workflow.stages.pipeline import (
+    Pipeline,
+    scene_key,
+    separation_key,
+    sound_key,
+    track_key,
+)
+from avworkbench.workflow.stages.recording import Recording
+from avworkbench.workflow.stages.syncing import estimate_offsets, unsynced, with_offsets
+from avworkbench.workflow.storage.memo import stamp
 
 T = TypeVar("T")
 
@@ -39,7 +45,7 @@ class Sound:
 class Separated:
     talker_keys: tuple[int, ...]
     recording: Recording
-    outcome: Outcome
+    outcome: MethodResult
 
 
 def _keys(project: Project) -> tuple[int, ...]:
@@ -71,8 +77,8 @@ class Analysis(QObject):
         self.lips: Stage[dict[int, Lips]] = Stage(self, self._update)
         self.offsets: Stage[dict[Path, float]] = Stage(self, self._update)
         self.activities: Stage[dict[int, Activity]] = Stage(self, self._update)
-        self.solo: Stage[dict[int, Sequence[Stretch]]] = Stage(self, self._update)
-        self.references: Stage[dict[int, Rows]] = Stage(self, self._update)
+        self.solo: Stage[dict[int, Sequence[Segment]]] = Stage(self, self._update)
+        self.references: Stage[dict[int, SlicedArray]] = Stage(self, self._update)
         self.separated: Stage[Separated] = Stage(self, self._update)
         self.stages: tuple[Stage[Any], ...] = (
             *(self.sound, self.faces, self.lips, self.offsets, self.activities),
@@ -97,7 +103,7 @@ class Analysis(QObject):
         return None
 
     @property
-    def truths(self) -> list[Rows | None]:
+    def truths(self) -> list[SlicedArray | None]:
         known = self.references.value or {}
         return [
             known.get(talker.key) if talker.reference else None

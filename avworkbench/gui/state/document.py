@@ -7,7 +7,7 @@ from typing import cast
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
-from avworkbench.workflow.project import Project
+from avworkbench.workflow.project.document import Project
 
 
 class _Edit(QUndoCommand):

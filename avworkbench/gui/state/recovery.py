@@ -7,7 +7,7 @@ from PySide6.QtCore import QLockFile, QObject, QStandardPaths, QTimer
 
 from avworkbench.gui.state.jobs import Job
 from avworkbench.gui.state.session import Session
-from avworkbench.workflow.project_file import PROJECT_SUFFIX, save_project
+from avworkbench.workflow.project.file import PROJECT_SUFFIX, save_project
 
 SAVE_AFTER_MS = 500
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from PySide6.QtCore import QObject, QSettings, Signal
 
-from avworkbench.engine.curves import GainCurve
+from avworkbench.engine.methods.curves import GainCurve
 from avworkbench.errors import WorkbenchError
 from avworkbench.gui.state.analysis import Analysis
 from avworkbench.gui.state.document import Document
@@ -14,11 +14,11 @@ from avworkbench.gui.state.jobs import Job
 from avworkbench.gui.state.transport import Transport
 from avworkbench.gui.state.viewport import Viewport
 from avworkbench.progress import Progress
-from avworkbench.workflow.heard import Heard
-from avworkbench.workflow.heard import Signal as Kind
-from avworkbench.workflow.project import Project, Settings, Talker
-from avworkbench.workflow.result import Result
-from avworkbench.workflow.speaker import SpeakerModel
+from avworkbench.workflow.display.monitor import Monitor
+from avworkbench.workflow.display.monitor import Signal as Kind
+from avworkbench.workflow.export.result import Result
+from avworkbench.workflow.project.document import Project, Settings, Talker
+from avworkbench.workflow.storage.speaker import SpeakerModel
 
 T = TypeVar("T")
 
@@ -104,7 +104,7 @@ class Session(QObject):
     def set_muted(self, key: int, muted: bool) -> None:
         """Muting is a wish to hear the rest, so playback turns to the remix."""
         self.edit_talker("Mute a talker" if muted else "Unmute a talker", key, muted=muted)
-        self.transport.hear(Heard(Kind.ESTIMATE))
+        self.transport.hear(Monitor(Kind.ESTIMATE))
 
     def edit_settings(self, text: str, settings: Settings) -> None:
         self.document.edit(text, self.project.with_settings(settings))

@@ -9,10 +9,10 @@ from avworkbench.gui.state.analysis import Analysis
 from avworkbench.gui.state.jobs import Job
 from avworkbench.playback.player import Player
 from avworkbench.playback.source import Source
-from avworkbench.workflow.heard import Heard, heard_source, loudness_gain, scaled
-from avworkbench.workflow.heard import Signal as Kind
-from avworkbench.workflow.memo import Memo
-from avworkbench.workflow.result import remix_gains
+from avworkbench.workflow.display.monitor import Monitor, heard_source, loudness_gain, scaled
+from avworkbench.workflow.display.monitor import Signal as Kind
+from avworkbench.workflow.export.result import remix_gains
+from avworkbench.workflow.storage.memo import Memo
 
 log = logging.getLogger(__name__)
 
@@ -31,13 +31,13 @@ class Transport(QObject):
         self.player = Player()
         self.selection_s: tuple[float, float] | None = None
         self.looping = False
-        self.heard = Heard()
+        self.heard = Monitor()
         self.matches_loudness = False
         self._analysis = analysis
         self._source_key: Hashable = None
         self._loudness_job = Job(self)
         self._loudness_gains: Memo[float] = Memo(64)
-        self._last_gains: dict[Heard, float] = {}
+        self._last_gains: dict[Monitor, float] = {}
         self._reported_problem: str | None = None
         self._timer = QTimer(self, interval=TICK_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
@@ -58,7 +58,7 @@ class Transport(QObject):
 
     def reset(self) -> None:
         self.pause()
-        self.heard, self._last_gains = Heard(), {}
+        self.heard, self._last_gains = Monitor(), {}
         self.select(None)
         self.seek(0)
 
@@ -94,14 +94,14 @@ class Transport(QObject):
         self.player.set_span(self.selection_s, looping)
         self.changed.emit()
 
-    def hear(self, heard: Heard) -> None:
+    def hear(self, heard: Monitor) -> None:
         self.heard = heard
         self._follow_analysis()
         self.changed.emit()
 
     def toggle_solo(self, key: int) -> None:
         soloed = self.heard.solo if self.heard.signal is Kind.ESTIMATE else frozenset()
-        self.hear(Heard(Kind.ESTIMATE, soloed ^ {key}))
+        self.hear(Monitor(Kind.ESTIMATE, soloed ^ {key}))
 
     def match_loudness(self, matching: bool) -> None:
         self.matches_loudness = matching
@@ -131,7 +131,7 @@ class Transport(QObject):
         if self.selection_s and self.selection_s[1] > recording.duration_s:
             self.select(self.selection_s)
         if result and not self.heard.is_in(result.project):
-            self.hear(Heard())
+            self.hear(Monitor())
             return
         heard, truths = self.heard, self._analysis.truths
         key: Hashable = recording
@@ -151,7 +151,7 @@ class Transport(QObject):
         self._loudness_job.cancel()
         source = heard_source(heard, recording, result, truths)
         if self.matches_loudness and key is not recording:
-            self._play_matched(key, source, heard_source(Heard(), recording, None, ()))
+            self._play_matched(key, source, heard_source(Monitor(), recording, None, ()))
         else:
             self.player.set_source(source)
 

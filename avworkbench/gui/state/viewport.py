@@ -5,8 +5,8 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from avworkbench.workflow.heard import Signal as Kind
-from avworkbench.workflow.sheet import Scale
+from avworkbench.workflow.display.monitor import Signal as Kind
+from avworkbench.workflow.display.spectrogram import Scale
 
 SHORTEST_SPAN_S = 0.05
 NORMAL_SPAN_S = 12.0

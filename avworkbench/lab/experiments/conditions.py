@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 
-from avworkbench.engine.curves import GainCurve
-from avworkbench.engine.methods import METHODS
-from avworkbench.engine.scene import Choice
+from avworkbench.engine.methods.curves import GainCurve
+from avworkbench.engine.methods.protocol import MethodSettings
+from avworkbench.engine.methods.table import METHODS
 
 MIXTURE = "Mixture"
 MICROPHONES = "Microphones"
@@ -29,7 +29,7 @@ SAME_AS_IN_PAPER = ("ica", "abss")
 class System:
     """A method in one of its forms."""
 
-    choice: Choice
+    choice: MethodSettings
 
     @property
     def title(self) -> str:
@@ -55,7 +55,7 @@ def systems(methods: Sequence[str], steps: int | None = None) -> list[System]:
         (name for name in METHODS if name in methods), key=lambda n: not METHODS[n].has_paper
     )
     return [
-        System(Choice(name, paper, online, () if steps is None else (steps,)))
+        System(MethodSettings(name, paper, online, () if steps is None else (steps,)))
         for name, paper, online in product(named, (True, False), (False, True))
         if paper <= (METHODS[name].has_paper and name not in SAME_AS_IN_PAPER)
         and online <= METHODS[name].has_online

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from avworkbench.engine.take import Take
+from avworkbench.engine.av.utterance import Utterance
 from avworkbench.errors import WorkbenchError
 from avworkbench.lab.experiments.sentences import Words, grid_words, read_sentences
 from avworkbench.progress import Progress
-from avworkbench.workflow.takes import VIDEO_SUFFIXES, list_clips, read_takes
+from avworkbench.workflow.stages.clips import VIDEO_SUFFIXES, list_clips, read_takes
 
 TEST_SHARE = 79 / 279
 """As Khan and Milner split their sentences."""
@@ -30,8 +30,8 @@ class Split:
 @dataclass(frozen=True, eq=False)
 class Talker:
     split: Split
-    train: list[Take]
-    test: list[Take]
+    train: list[Utterance]
+    test: list[Utterance]
     sentences: dict[str, Words]
 
     @property
@@ -42,7 +42,7 @@ class Talker:
     def is_grid(self) -> bool:
         return all(grid_words(clip.stem) for clip in self.split.test)
 
-    def sentence(self, take: Take) -> Words:
+    def sentence(self, take: Utterance) -> Words:
         """Clips without a transcript are taken to say the same if they have the same name."""
         return self.sentences[take.name] or (Path(take.name).stem,)
 

@@ -11,7 +11,7 @@ from avworkbench.engine.audio.stft import Stft
 from avworkbench.engine.vision.activity import TICKS_PER_S, Activity
 from avworkbench.lab.experiments.conditions import CURVES, MICROPHONES, MIXTURE, ORACLE
 from avworkbench.lab.experiments.results import SCORE_TITLES, Results
-from avworkbench.workflow.project import COLOURS
+from avworkbench.workflow.project.document import COLOURS
 
 WIDTH_INCHES = 9.5
 INKS = tuple(COLOURS[index] for index in (5, 4, 2, 3, 0, 1))

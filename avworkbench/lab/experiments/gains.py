@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from avworkbench.engine.audio.stft import Stft
-from avworkbench.engine.methods import separate_scene
-from avworkbench.engine.take import Take
+from avworkbench.engine.av.utterance import Utterance
+from avworkbench.engine.methods.table import separate_scene
 from avworkbench.errors import WorkbenchError
 from avworkbench.lab.experiments.conditions import CLEAN, CURVES, MIXTURE, ORACLE, PLAIN, systems
 from avworkbench.lab.experiments.corpus import Split, Talker, read_talkers
@@ -26,8 +26,8 @@ from avworkbench.lab.scenes.mixing import mix_sounds
 from avworkbench.lab.scenes.recipe import Recipe
 from avworkbench.progress import SILENT, Progress
 from avworkbench.resources import resource
-from avworkbench.workflow.network import STARTING_WEIGHTS, Network
-from avworkbench.workflow.speaker import SpeakerModel
+from avworkbench.workflow.stages.network import STARTING_WEIGHTS, Network
+from avworkbench.workflow.storage.speaker import SpeakerModel
 
 ORACLE_HOP_S = 0.008
 COLUMNS = (
@@ -39,8 +39,8 @@ COLUMNS = (
 @dataclass(frozen=True, eq=False)
 class Pair:
     number: int
-    takes: tuple[Take, Take]
-    decoys: tuple[Take, ...]
+    takes: tuple[Utterance, Utterance]
+    decoys: tuple[Utterance, ...]
     """Another clip of each talker, for the shuffled lips."""
 
     def row(self, sir_db: int | None, condition: str) -> Row:
@@ -65,7 +65,7 @@ def draw_pairs(target: Talker, other: Talker, count: int, seed: int) -> list[Pai
     return pairs
 
 
-def _another(talker: Talker, said: Sequence[object], random: np.random.Generator) -> Take:
+def _another(talker: Talker, said: Sequence[object], random: np.random.Generator) -> Utterance:
     takes = [take for take in talker.test if talker.sentence(take) not in said]
     if not takes:
         raise WorkbenchError(

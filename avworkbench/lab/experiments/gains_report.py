@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from avworkbench.engine.scene import Choice
+from avworkbench.engine.methods.protocol import MethodSettings
 from avworkbench.lab.experiments import figures, papers
 from avworkbench.lab.experiments.conditions import CLEAN, MIXTURE, ORACLE, PLAIN, System, systems
 from avworkbench.lab.experiments.corpus import Talker
@@ -21,7 +21,7 @@ from avworkbench.lab.experiments.tabling import (
     score_table,
 )
 
-PAPERS_OWN = System(Choice("wiener", paper=True))
+PAPERS_OWN = System(MethodSettings("wiener", paper=True))
 IN_BRACKETS = "The paper's own numbers are in brackets."
 
 

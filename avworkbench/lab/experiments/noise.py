@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 
 from avworkbench.engine.audio.metrics import si_sdr_db
-from avworkbench.engine.curves import GainCurve
-from avworkbench.engine.methods import separate_scene
-from avworkbench.engine.scene import Scene
-from avworkbench.engine.take import Take
+from avworkbench.engine.av.utterance import Utterance
+from avworkbench.engine.methods.curves import GainCurve
+from avworkbench.engine.methods.protocol import SeparationInput
+from avworkbench.engine.methods.table import separate_scene
 from avworkbench.lab import peers
 from avworkbench.lab.experiments.conditions import MICROPHONES, System, systems
 from avworkbench.lab.experiments.corpus import Split, Talker, read_talkers
@@ -45,10 +45,10 @@ _one_peer_at_a_time = threading.Lock()
 @dataclass(frozen=True, eq=False)
 class Passages:
     number: int
-    takes: tuple[Take, Take]
+    takes: tuple[Utterance, Utterance]
     noise_seed: int
 
-    def mixed(self, snr_db: int) -> tuple[Scene, np.ndarray]:
+    def mixed(self, snr_db: int) -> tuple[SeparationInput, np.ndarray]:
         """The scene and its true sources."""
         recipe = Recipe(snr_db=snr_db, matrix=MIXING, seed=self.noise_seed)
         heard = mix_sounds(sounds_of(self.takes, RATE), RATE, recipe)
@@ -67,11 +67,11 @@ def draw_passages(target: Talker, other: Talker, count: int, seed: int) -> Itera
         yield Passages(number, takes, int(random.integers(2**31)))
 
 
-def _passage(takes: Sequence[Take]) -> Take:
+def _passage(takes: Sequence[Utterance]) -> Utterance:
     return replace(join_takes(takes), name=" ".join(take.name for take in takes))
 
 
-def _separated(scene: Scene, system: System, progress: Progress) -> np.ndarray:
+def _separated(scene: SeparationInput, system: System, progress: Progress) -> np.ndarray:
     separation = separate_scene(scene, system.choice, progress).separation
     return separation.render(0, len(scene.microphones), [GainCurve()] * 2)
 

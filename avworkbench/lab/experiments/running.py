@@ -12,8 +12,8 @@ from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
 from avworkbench.progress import Progress
-from avworkbench.workflow.cache import code_digest, digest
-from avworkbench.workflow.memo import stamp
+from avworkbench.workflow.storage.cache import code_digest, digest
+from avworkbench.workflow.storage.memo import stamp
 
 Row = dict[str, Any]
 Piece = Callable[[], Callable[[], list[Row]]]

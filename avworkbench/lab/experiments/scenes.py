@@ -1,4 +1,4 @@
-"""Takes and their mixture as the `Scene` that every method takes."""
+"""Takes and their mixture as the `SeparationInput` that every method takes."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,22 +7,22 @@ from functools import cache
 import numpy as np
 import soxr
 
-from avworkbench.engine.rows import keep_in_memory, read_padded
-from avworkbench.engine.scene import Scene, Speaker
-from avworkbench.engine.take import Take
+from avworkbench.engine.av.utterance import Utterance
+from avworkbench.engine.core.sliced import keep_in_memory, read_padded
+from avworkbench.engine.methods.protocol import SeparationInput, Speaker
 from avworkbench.engine.vision.activity import Activity, Thresholds, lip_activity
 from avworkbench.engine.vision.lips import Lips
 from avworkbench.errors import WorkbenchError
-from avworkbench.workflow.network import Network
+from avworkbench.workflow.stages.network import Network
 
 NAMES = ("the target", "the other talker")
 
 
-def at_rate(take: Take, rate: int) -> Take:
+def at_rate(take: Utterance, rate: int) -> Utterance:
     return replace(take, sound=soxr.resample(take.sound, take.rate, rate), rate=rate)
 
 
-def sounds_of(takes: Sequence[Take], rate: int) -> np.ndarray:
+def sounds_of(takes: Sequence[Utterance], rate: int) -> np.ndarray:
     """`(samples, takes)`, cut or padded to the first take's length."""
     sounds = [at_rate(take, rate).sound for take in takes]
     fitted = [read_padded(sound, 0, len(sounds[0])) for sound in sounds]
@@ -40,14 +40,14 @@ def scene_of(
     lips: Sequence[Lips],
     speakers: tuple[Speaker | None, ...] = (None, None),
     network: Network | None = None,
-) -> Scene:
+) -> SeparationInput:
     """No time counts as solo speech, so that a method is scored on its own work alone."""
 
     @cache
     def activities() -> tuple[Activity, ...]:
         return tuple(lip_activity(each, len(mixture) / rate, Thresholds()) for each in lips)
 
-    return Scene(
+    return SeparationInput(
         microphones=mixture,
         dropped_channels=(),
         rate=rate,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from avworkbench.engine.audio.metrics import bss_eval_db, si_sdr_db, stoi
-from avworkbench.engine.rows import spans
+from avworkbench.engine.core.sliced import spans
 from avworkbench.lab.experiments.recognition import Lexicon, recognise
 from avworkbench.lab.experiments.running import Row
 from avworkbench.lab.experiments.sentences import Words

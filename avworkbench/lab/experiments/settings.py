@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
-from avworkbench.engine.methods import MAX_STEPS, METHODS
+from avworkbench.engine.methods.table import MAX_STEPS, METHODS
 from avworkbench.errors import WorkbenchError
 
 RATES = (8000, 16_000)

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from avworkbench.engine.audio.loudness import matching_gain
-from avworkbench.engine.rows import read_padded
+from avworkbench.engine.core.sliced import read_padded
 from avworkbench.errors import WorkbenchError
 from avworkbench.lab.listening.folder import PLAN_FILE, PLAN_FORMAT, STIMULI, Folder, stimulus_name
 from avworkbench.lab.listening.picture import cut_picture, face_view
@@ -20,9 +20,9 @@ from avworkbench.media.atomic import check_targets
 from avworkbench.media.sound import open_sound
 from avworkbench.media.sound_writer import SOUND_FORMATS, write_sound
 from avworkbench.progress import SILENT, Progress
-from avworkbench.workflow.archive import write_archive
-from avworkbench.workflow.pipeline import Pipeline
-from avworkbench.workflow.project import Project, Settings
+from avworkbench.workflow.project.document import Project, Settings
+from avworkbench.workflow.stages.pipeline import Pipeline
+from avworkbench.workflow.storage.archive import write_archive
 
 log = logging.getLogger(__name__)
 

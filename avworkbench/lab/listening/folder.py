@@ -10,13 +10,13 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from avworkbench.engine.rows import read_padded
+from avworkbench.engine.core.sliced import read_padded
 from avworkbench.errors import WorkbenchError
 from avworkbench.lab.listening.order import schedule
 from avworkbench.lab.listening.plan import Answer, Plan, Sitting
 from avworkbench.media.sound import MAX_RATE, MIN_RATE
 from avworkbench.playback.source import Source
-from avworkbench.workflow.archive import Format, open_archive, write_archive
+from avworkbench.workflow.storage.archive import Format, open_archive, write_archive
 
 log = logging.getLogger(__name__)
 

@@ -7,8 +7,8 @@ from avworkbench.errors import WorkbenchError
 from avworkbench.lab.listening.folder import LONGEST_S
 from avworkbench.lab.listening.plan import MIXTURE, REFERENCE, Kind, check_design, check_texts
 from avworkbench.lab.listening.words import words_of
-from avworkbench.workflow.heard import Signal
-from avworkbench.workflow.project import Project, Settings
+from avworkbench.workflow.display.monitor import Signal
+from avworkbench.workflow.project.document import Project, Settings
 
 SHORTEST_S = 0.5
 

@@ -20,11 +20,11 @@ from avworkbench.media.sound import open_sound
 from avworkbench.media.sound_writer import SOUND_FORMATS, write_sound
 from avworkbench.media.video import open_picture
 from avworkbench.progress import SILENT, Progress
-from avworkbench.workflow.edits import add_talker
-from avworkbench.workflow.pipeline import Pipeline
-from avworkbench.workflow.project import MAX_TALKERS, Project, Video
-from avworkbench.workflow.project_file import PROJECT_SUFFIX, save_project
-from avworkbench.workflow.takes import list_clips
+from avworkbench.workflow.project.document import MAX_TALKERS, Project, Video
+from avworkbench.workflow.project.edits import add_talker
+from avworkbench.workflow.project.file import PROJECT_SUFFIX, save_project
+from avworkbench.workflow.stages.clips import list_clips
+from avworkbench.workflow.stages.pipeline import Pipeline
 
 log = logging.getLogger(__name__)
 

@@ -10,10 +10,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from avworkbench.engine.rows import read_padded
+from avworkbench.engine.core.sliced import read_padded
 from avworkbench.media.sound import open_sound
 from avworkbench.media.video import FrameReader
-from avworkbench.workflow.recording import resampled
+from avworkbench.workflow.stages.recording import resampled
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ from dataclasses import replace
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from avworkbench.engine.curves import GainCurve
+from avworkbench.engine.methods.curves import GainCurve
 from avworkbench.gui.listening.builder import Builder
 from avworkbench.gui.listening.results import ResultsView
 from avworkbench.gui.listening.window import ListeningWindow
 from avworkbench.lab.listening.folder import Folder
 from avworkbench.lab.listening.plan import Kind
-from avworkbench.workflow.project import Snapshot
+from avworkbench.workflow.project.document import Snapshot
 from tests.gui.listening.conftest import Listener
 from tests.lab.listening.scripted import answer, rating, tone, tone_test
 

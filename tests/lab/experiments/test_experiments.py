@@ -15,7 +15,7 @@ from avworkbench.lab.experiments.launch import check_experiment, run_experiment
 from avworkbench.lab.experiments.settings import GainsSettings, NoiseSettings
 from avworkbench.lab.peers import Peer
 from avworkbench.progress import SILENT, Progress
-from avworkbench.workflow import speaker
+from avworkbench.workflow.storage import speaker
 
 
 def read_rows(report):

@@ -8,7 +8,7 @@ from avworkbench.lab.listening.folder import Folder
 from avworkbench.lab.listening.order import schedule
 from avworkbench.lab.listening.plan import Answer
 from avworkbench.lab.listening.recipe import Condition, Excerpt, Recipe
-from avworkbench.workflow.pipeline import Pipeline
+from avworkbench.workflow.stages.pipeline import Pipeline
 
 PITCHES_HZ = {"reference": 300, "mixture": 500, "ours": 700}
 WORDS = "set blue at two"

@@ -7,8 +7,8 @@ import pyloudnorm
 import pytest
 import soundfile
 
-from avworkbench.engine.curves import GainCurve
-from avworkbench.engine.scene import Choice
+from avworkbench.engine.methods.curves import GainCurve
+from avworkbench.engine.methods.protocol import MethodSettings
 from avworkbench.errors import Cancelled, WorkbenchError
 from avworkbench.lab.listening.building import build_test
 from avworkbench.lab.listening.folder import Folder
@@ -18,9 +18,9 @@ from avworkbench.lab.listening.recipe import Condition, Excerpt, Recipe
 from avworkbench.media.container import probe
 from avworkbench.media.video import FrameReader
 from avworkbench.progress import Progress
-from avworkbench.workflow.heard import Signal
-from avworkbench.workflow.pipeline import Pipeline
-from avworkbench.workflow.project import Settings
+from avworkbench.workflow.display.monitor import Signal
+from avworkbench.workflow.project.document import Settings
+from avworkbench.workflow.stages.pipeline import Pipeline
 from tests.lab.listening.scripted import tone, tone_test
 
 
@@ -117,7 +117,7 @@ def test_bad_recipes_are_refused(tmp_path, changes, complaint):
 
 def test_a_projects_test_holds_the_right_talker_span_and_face(tmp_path, demo_pipeline, demo_result):
     project = demo_result.project.with_video(0, offset_s=0.4)
-    cubed = Settings(Choice("wiener"), GainCurve("h3"))
+    cubed = Settings(MethodSettings("wiener"), GainCurve("h3"))
     conditions = (
         Condition("reference", Signal.TRUTH),
         Condition("mixture", Signal.MIXTURE),

@@ -9,7 +9,7 @@ from avworkbench.lab.scenes.recipe import Recipe
 from avworkbench.media.sound import read_sound
 from avworkbench.media.video import grey_frames
 from avworkbench.progress import Progress
-from avworkbench.workflow.project_file import load_project, missing_files
+from avworkbench.workflow.project.file import load_project, missing_files
 
 
 def test_a_scene_holds_its_sources_and_its_project_survives_a_move(solo_clips, tmp_path):

@@ -1,0 +1,1 @@
+"""What sound and lips say together: synchrony, the active speaker, order and offset."""

@@ -1,0 +1,1 @@
+"""Sliced arrays, segments and the frame clocks."""

@@ -1,0 +1,1 @@
+"""The separation methods, their protocol and their table."""

@@ -1,0 +1,108 @@
+"""The offline form: EM over excerpts of the recording, then one smoothing pass over all of it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from avworkbench.engine.core.sliced import spans
+from avworkbench.engine.methods.kalman import initialisation as start
+from avworkbench.engine.methods.kalman.cues import Cues, scene_cues
+from avworkbench.engine.methods.kalman.excerpts import Excerpts
+from avworkbench.engine.methods.kalman.local_covariance import Survey, patch_covariances, survey
+from avworkbench.engine.methods.kalman.model import (
+    Form,
+    Limits,
+    Model,
+    Observations,
+    Statistics,
+    maximise,
+    observe,
+    smooth,
+)
+from avworkbench.progress import SILENT, Progress
+
+EM_ITERATIONS = 20
+LIKELIHOOD_TOLERANCE = 1e-6
+LIPS_LEAD_S = 0.11
+"""Lips start to move, and stop, about this long before the sound does."""
+LEAST_STATE_S = 0.15
+BLOCK_SAMPLES = 1 << 16
+MARGIN_S = 0.05
+"""Blocks are smoothed with this much more on each side, far beyond the smoother's memory."""
+
+
+def expectation_maximisation(
+    model: Model,
+    stretches: Sequence[Observations],
+    limits: Limits,
+    iterations: int,
+    progress: Progress = SILENT,
+) -> tuple[Model, np.ndarray]:
+    """The learned model, and the log likelihood a sample at each iteration."""
+    history, trial = [-np.inf], model
+    for iteration in range(iterations):
+        progress(iteration / iterations)
+        parts, likelihoods = zip(*(smooth(trial, each)[1:] for each in stretches), strict=True)
+        statistics = Statistics(*(np.sum(each, axis=0) for each in zip(*parts, strict=True)))
+        likelihood = sum(likelihoods) / float(statistics.samples)
+        if likelihood < history[-1] + LIKELIHOOD_TOLERANCE:
+            break
+        history.append(likelihood)
+        model, trial = trial, maximise(trial, statistics, limits)
+    return model, np.array(history[1:])
+
+
+def learn(form: Form, excerpts: Excerpts, progress: Progress) -> tuple[Model, np.ndarray]:
+    """The model, with its sources in the talkers' order, and EM's log likelihoods."""
+    progress(0)
+    rate, cues = excerpts.scene.rate, _cues(form, excerpts)
+    model, heard = _first_model(excerpts)
+
+    def observed(form: Form) -> Iterator[Observations]:
+        for samples, span in zip(excerpts.samples, excerpts.spans, strict=True):
+            yield observe(form, samples, cues.at_audio_rate(rate, *span).states)
+
+    outputs = [smooth(model, each).sources for each in observed(Form.AUDIO_ONLY)]
+    order = excerpts.talker_order(outputs)
+    power = sum(np.diag(part.T @ part) for part in outputs) / sum(map(len, outputs))
+    del outputs
+    level = np.maximum(power / model.first_variance, 1e-3)[order]
+    model = replace(model, mixing=model.mixing[:, order], drive=model.drive * level)
+    least_samples = min(LEAST_STATE_S * rate, len(excerpts.scene.mixture))
+    return expectation_maximisation(
+        start.in_form(form, model),
+        list(observed(form)),
+        start.limits(model, heard, least_samples),
+        EM_ITERATIONS,
+        progress.part(0.1, 1),
+    )
+
+
+def _cues(form: Form, excerpts: Excerpts) -> Cues:
+    return scene_cues(excerpts.scene, LIPS_LEAD_S if form is Form.SWITCHED else 0)
+
+
+def _first_model(excerpts: Excerpts) -> tuple[Model, Survey]:
+    rate, talkers = excerpts.scene.rate, len(excerpts.scene.activities)
+    patches = np.concatenate([patch_covariances(part, rate) for part in excerpts.samples])
+    heard = survey(patches, patches)
+    scatter = np.sum([part.T @ part for part in excerpts.samples], axis=0)
+    covariance = scatter / sum(map(len, excerpts.samples))
+    mixing = start.first_mixing(heard, covariance, talkers)
+    return start.starting_model(mixing, heard.white_noise, np.diag(covariance), rate), heard
+
+
+def smoothed_blocks(
+    form: Form, model: Model, excerpts: Excerpts, progress: Progress
+) -> Iterator[np.ndarray]:
+    """The whole recording's sources, at their level at the first microphone."""
+    scene, cues = excerpts.scene, _cues(form, excerpts)
+    length, margin = len(scene.mixture), round(MARGIN_S * scene.rate)
+    for first, last in spans(length, BLOCK_SAMPLES):
+        progress(first / length)
+        wide = max(first - margin, 0), min(last + margin, length)
+        samples = scene.mixture[slice(*wide)] - excerpts.offset
+        observed = observe(form, samples, cues.at_audio_rate(scene.rate, *wide).states)
+        sources = smooth(model, observed).sources[first - wide[0] : last - wide[0]]
+        yield (sources * model.mixing[0]).astype(np.float32)

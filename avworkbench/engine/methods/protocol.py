@@ -1,0 +1,129 @@
+"""What every method takes and gives."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+
+from avworkbench.engine.av.active_speaker.segments import Solo, cut_utterances
+from avworkbench.engine.av.demixing import Demixing
+from avworkbench.engine.av.utterance import Utterance
+from avworkbench.engine.core.sliced import Columns, Keep, Map, SlicedArray
+from avworkbench.engine.methods.separation import Separation
+from avworkbench.engine.vision.activity import Activity
+from avworkbench.engine.vision.lips import Lips
+from avworkbench.progress import Progress
+
+if TYPE_CHECKING:
+    from avworkbench.engine.methods.wiener.model import WienerModel
+
+LEAST_SOLO_S = 5.0
+"""Less solo speech than this is too often a mistake to learn a talker from."""
+
+
+@dataclass(frozen=True)
+class MethodSettings:
+    method: str = "auto"
+    paper: bool = False
+    """Follow the method's paper to the letter."""
+    online: bool = False
+    """Use the causal form."""
+    steps: tuple[int, ...] = ()
+    """The step at which each bout of training ends. None at all: as suits the speech at hand."""
+
+
+class Speaker(Protocol):
+    """A talker's model, made from clips of them alone."""
+
+    @property
+    def fingerprint(self) -> str: ...
+
+    @property
+    def takes(self) -> Callable[[], Sequence[Utterance]]: ...
+
+    def wiener(self, paper: bool, progress: Progress) -> "WienerModel": ...
+
+
+@dataclass(frozen=True, eq=False)
+class Learning:
+    """What a trained network makes of a scene."""
+
+    sources: SlicedArray
+    steps: tuple[int, ...]
+    """The `MethodSettings.steps` that give this result."""
+    curve: np.ndarray
+    """`(checkpoints, 2)`: steps, and the SNR in dB on held-out mixtures."""
+    key: str = ""
+    """The name under which the workflow keeps the weights."""
+
+
+Network = Callable[
+    ["SeparationInput", tuple[int, ...], Callable[[Learning], None] | None, Progress], Learning
+]
+"""Trains or recalls a network and runs it, telling any listener of results along the way."""
+
+
+@dataclass(frozen=True, eq=False)
+class SeparationInput:
+    """Everything here is on the recording's timeline, and in the talkers' order."""
+
+    microphones: SlicedArray
+    """`(samples, microphones)`: the channels that are microphones of their own."""
+    dropped_channels: tuple[str, ...]
+    """Why each other channel is not."""
+    rate: int
+    names: tuple[str, ...]
+    lips: tuple[Lips, ...]
+    speakers: tuple[Speaker | None, ...]
+    activities: Callable[[], tuple[Activity, ...]]
+    solo: Callable[[Progress], Solo]
+    keep: Keep
+    network: Network
+    map_blocks: Map = map
+    preview: "Callable[[MethodResult], None] | None" = None
+    """Takes early results of a method that improves as it goes."""
+
+    @property
+    def mixture(self) -> SlicedArray:
+        """The first microphone, as `(samples, 1)`."""
+        return Columns(self.microphones, (0,))
+
+    def takes(self, talker: int, progress: Progress) -> Sequence[Utterance]:
+        """What there is to learn a talker from: their model, or else their solo stretches."""
+        if speaker := self.speakers[talker]:
+            return speaker.takes()
+        if talker in self.unknown_talkers(progress):
+            return []
+        return cut_utterances(
+            self.mixture, self.rate, self.lips[talker], self.solo(progress)[talker]
+        )
+
+    def unknown_talkers(self, progress: Progress) -> list[int]:
+        """Those with no model and too little solo speech."""
+        return [
+            talker
+            for talker, speaker in enumerate(self.speakers)
+            if speaker is None
+            and sum(each.duration_s for each in self.solo(progress)[talker]) < LEAST_SOLO_S
+        ]
+
+    def advice(self, talkers: Sequence[int], consequence: str) -> tuple[str, ...]:
+        """A note on what unknown talkers mean for the result, and on what would help."""
+        names = ", ".join(self.names[talker] for talker in talkers)
+        note = (
+            f"{names}: under {LEAST_SOLO_S:g} s of solo speech was found, so {consequence}. "
+            "A speaker model from other clips would help, as would a longer recording, or marking "
+            "solo speech in the window."
+        )
+        return (note,) if talkers else ()
+
+
+@dataclass(frozen=True, eq=False)
+class MethodResult:
+    method: str
+    separation: Separation
+    notes: tuple[str, ...] = ()
+    """What the user should know about this result."""
+    demixing: Demixing | None = None
+    learning: Learning | None = None

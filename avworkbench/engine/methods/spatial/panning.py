@@ -1,0 +1,52 @@
+"""Mixtures made by plain gains, as on a mixing desk, with no delay or echo between the channels.
+
+A free pattern at each frequency has only that frequency's frames to learn from, and bends towards
+whoever is loudest there. Gains that hold at every frequency are learned far more exactly.
+"""
+
+import numpy as np
+
+from avworkbench.engine.methods.kalman.initialisation import first_mixing, refine_mixing
+from avworkbench.engine.methods.kalman.local_covariance import Survey, patch_covariances, survey
+from avworkbench.engine.methods.spatial.band import Band
+
+WINDOW_S = 0.008
+RANGE_HZ = (300, 4000)
+LAGS = range(2, 8)
+"""Frames this far apart share no samples."""
+LEAST_S = 1.0
+PANNED_BELOW = 0.05
+"""Of `phase_persistence`. Panned speech reached 0.02, and simulated rooms fell to 0.10."""
+
+
+def find_pans(mixture: np.ndarray, rate: int, talkers: int) -> np.ndarray | None:
+    """The `(microphones, talkers)` gains of a panned mixture with a channel for each talker."""
+    if talkers > mixture.shape[1] or phase_persistence(mixture, rate) > PANNED_BELOW:
+        return None
+    return first_mixing(_survey(mixture, rate), np.cov(mixture.T), talkers)
+
+
+def follow_pans(pans: np.ndarray, mixture: np.ndarray, rate: int) -> np.ndarray:
+    """The gains in another stretch of the same recording, in the same order."""
+    return refine_mixing(pans, _survey(mixture, rate), most_steps=10, enough=1e-4)
+
+
+def phase_persistence(mixture: np.ndarray, rate: int) -> float:
+    """How well the sine of the phase between two channels predicts that a few frames later.
+
+    With plain gains only noise and overlap move the channels out of phase, by chance, which gives
+    0. Delays and echoes do so in the same way each time. Too little sound to tell gives 1.
+    """
+    if len(mixture) < LEAST_S * rate:
+        return 1.0
+    spectra = Band.of(rate, WINDOW_S, 2, *RANGE_HZ).analyse(mixture)
+    power = np.sum(np.abs(spectra) ** 2, axis=0)
+    # The loudest cells count alike, and the quiet ones, which hold the noise, little.
+    sines = (spectra[1:] * spectra[0].conj()).imag / (power + 20 * np.percentile(power, 80) + 1e-20)
+    lasting = [np.sum(sines[..., lag:] * sines[..., :-lag], axis=(1, 2)) for lag in LAGS]
+    return float(np.max(np.mean(lasting, axis=0) / (np.sum(sines**2, axis=(1, 2)) + 1e-6)))
+
+
+def _survey(mixture: np.ndarray, rate: int) -> Survey:
+    patches = patch_covariances(mixture, rate)
+    return survey(patches, patches)

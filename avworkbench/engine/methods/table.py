@@ -1,0 +1,135 @@
+"""The one table of methods, which the window, the command line and the experiments all read."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
+
+from avworkbench.errors import WorkbenchError
+
+if TYPE_CHECKING:
+    from avworkbench.engine.methods.protocol import MethodResult, MethodSettings, SeparationInput
+    from avworkbench.progress import Progress
+
+AUTO = "auto"
+MAX_STEPS = 100_000
+
+
+@dataclass(frozen=True)
+class Method:
+    title: str
+    summary: str
+    entry: str
+    """The function that runs it. Named, not imported: listing methods must stay instant."""
+    microphones: int = 1
+    talkers: int = 2
+    has_paper: bool = False
+    has_online: bool = False
+
+    @property
+    def run(self) -> "Callable[[SeparationInput, MethodSettings, Progress], MethodResult]":
+        return resolve_name(f"avworkbench.engine.methods.{self.entry}")
+
+
+METHODS = {
+    "neural": Method(
+        "Neural",
+        "A small network that listens and watches, trained here on these talkers",
+        "neural.method:run_neural",
+        talkers=1,
+    ),
+    "wiener": Method(
+        "Wiener",
+        "Khan and Milner's filter, which sets its gains from the lips alone",
+        "wiener.method:run_wiener",
+        has_paper=True,
+    ),
+    "gate": Method(
+        "Lip gate",
+        "Gives the sound to whoever's lips move. It cannot part voices that overlap",
+        "gate:run_gate",
+        talkers=1,
+    ),
+    "ica": Method(
+        "ICA",
+        "Natural-gradient infomax, for instant mixtures with little noise",
+        "multichannel:run_ica",
+        microphones=2,
+        has_paper=True,
+    ),
+    "abss": Method(
+        "ABSS",
+        "Rajaram, Nefian and Huang's Kalman demixing, from the sound alone",
+        "multichannel:run_abss",
+        microphones=2,
+        has_paper=True,
+        has_online=True,
+    ),
+    "avbss": Method(
+        "AVBSS",
+        "Rajaram, Nefian and Huang's Kalman demixing, guided by lip activity",
+        "multichannel:run_avbss",
+        microphones=2,
+        has_paper=True,
+        has_online=True,
+    ),
+    "spatial": Method(
+        "Spatial",
+        "Time-frequency demixing guided by the lips, for real rooms and noise",
+        "multichannel:run_spatial",
+        microphones=2,
+    ),
+}
+
+
+def check_choice(choice: "MethodSettings") -> None:
+    """Refuse what no recording could make right."""
+    if not all(0 <= steps <= MAX_STEPS for steps in choice.steps):
+        raise WorkbenchError(f"steps must be from 0 to {MAX_STEPS}")
+    if choice.method == AUTO:
+        return
+    if choice.method not in METHODS:
+        raise WorkbenchError(
+            f"method {choice.method!r} is not one of {', '.join([AUTO, *METHODS])}"
+        )
+    method = METHODS[choice.method]
+    if choice.paper and not method.has_paper:
+        raise WorkbenchError(f"{choice.method} follows no paper, so it has no paper preset")
+    if choice.online and not method.has_online:
+        raise WorkbenchError(f"{choice.method} has no online form; use abss or avbss")
+
+
+def pick_method(choice: "MethodSettings", scene: "SeparationInput") -> str:
+    """The method named, or for `auto` the best one that has the form asked for."""
+    from avworkbench.engine.av.directions import from_one_place
+
+    if choice.method != AUTO:
+        return choice.method
+    has_array = scene.microphones.shape[1] > 1
+    if choice.online or choice.paper:
+        return "avbss" if has_array or choice.online else "wiener"
+    if not has_array or len(scene.lips) < METHODS["spatial"].talkers:
+        return "neural"
+    return (
+        "neural" if from_one_place(scene.microphones, scene.rate, scene.activities()) else "spatial"
+    )
+
+
+def separate_scene(
+    scene: "SeparationInput", choice: "MethodSettings", progress: "Progress"
+) -> "MethodResult":
+    check_choice(choice)
+    microphones, talkers = scene.microphones.shape[1], len(scene.lips)
+    name = pick_method(choice, scene)
+    method = METHODS[name]
+    if microphones < method.microphones:
+        cause = "; ".join(scene.dropped_channels) or "the sound is mono"
+        raise WorkbenchError(
+            f"{name} needs {method.microphones} microphones, but {cause}; use the auto method"
+        )
+    if talkers < method.talkers:
+        raise WorkbenchError(
+            f"{name} needs {method.talkers} or more talkers but has {talkers}; "
+            "put a box on each mouth"
+        )
+    return method.run(scene, choice, progress)

@@ -1,0 +1,1 @@
+"""The views along the time axis."""

@@ -1,0 +1,148 @@
+"""Turning a sheet's arrays into the lanes' images. It runs off the window's thread."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from PySide6.QtGui import QColor, QImage
+
+from avworkbench.engine.av.active_speaker.segments import Segment, covered
+from avworkbench.engine.core.sliced import SlicedArray
+from avworkbench.engine.methods.curves import GainCurve
+from avworkbench.engine.vision.activity import TICKS_PER_S, Activity
+from avworkbench.engine.vision.lips import DOUBTFUL_BELOW, Lips
+from avworkbench.gui.views.theme import DOUBT, colour_table, translucent
+from avworkbench.workflow.display.monitor import Signal
+from avworkbench.workflow.display.spectrogram import EXACT_WAVEFORM_SAMPLES, SILENT, Sheet
+
+LEVEL_MAP, GAIN_MAP = "inferno", "viridis"
+# Speech's strongest harmonics lie about this far under its peak sample.
+TOP_BELOW_PEAK_DB = 10
+SOLO_BAND_SHARE = 0.22
+THRESHOLD_HEIGHT = 0.25
+"""Lip motion is scaled so that its threshold lies this far up the strip."""
+
+
+@dataclass(frozen=True)
+class LaneId:
+    signal: Signal
+    talker_key: int | None = None
+
+
+@dataclass(frozen=True)
+class LaneOrder:
+    """Heights are in device pixels; 0 leaves that part out."""
+
+    lane: LaneId
+    talker: int
+    colour: str
+    waveform_px: int
+    strip_px: int
+    spectrogram: bool
+    truth: SlicedArray | None = None
+    activity: Activity | None = None
+    lips: Lips | None = None
+    solo: tuple[Segment, ...] = ()
+
+
+@dataclass(frozen=True)
+class Order:
+    sheet: Sheet
+    lanes: tuple[LaneOrder, ...]
+    curves: tuple[GainCurve, ...]
+    range_db: float
+    histogram_talker: int
+
+
+@dataclass(eq=False)
+class LaneImages:
+    values: np.ndarray | None = None
+    """`(columns, rows)` in dB, or gains."""
+    spectrogram: QImage | None = None
+    waveform: QImage | None = None
+    strip: QImage | None = None
+
+
+@dataclass(eq=False)
+class Drawn:
+    order: Order
+    span_s: tuple[float, float]
+    top_db: float
+    histogram: np.ndarray | None
+    lanes: dict[LaneId, LaneImages] = field(default_factory=dict)
+
+
+def to_image(words: np.ndarray) -> QImage:
+    """From `(rows, columns)` premultiplied ARGB words."""
+    words = np.ascontiguousarray(words, np.uint32)
+    height, width = words.shape
+    form = QImage.Format.Format_ARGB32_Premultiplied
+    return QImage(words.data, width, height, 4 * width, form).copy()
+
+
+def _word(colour: QColor) -> np.uint32:
+    parts = (colour.red(), colour.green(), colour.blue())
+    red, green, blue = (part * colour.alpha() // 255 for part in parts)
+    return np.uint32(colour.alpha() << 24 | red << 16 | green << 8 | blue)
+
+
+def draw(order: Order) -> Drawn:
+    sheet = order.sheet
+    peak = max(sheet.peaks.highest, 1e-4)
+    top_db = float(np.round(20 * np.log10(peak) - TOP_BELOW_PEAK_DB))
+    histogram = sheet.gain_histogram(order.histogram_talker)
+    drawn = Drawn(order, sheet.columns.span_s(sheet.recording.rate), top_db, histogram)
+    for lane in order.lanes:
+        images = drawn.lanes[lane.lane] = LaneImages()
+        if lane.strip_px and lane.activity and lane.lips:
+            images.strip = _strip(sheet, lane, lane.activity, lane.lips)
+        signal = lane.lane.signal
+        curve = order.curves[lane.talker] if order.curves else GainCurve()
+        magnitudes = sheet.magnitudes(signal, lane.talker, curve, lane.truth)
+        if magnitudes is None:
+            continue
+        if signal is Signal.GAIN:
+            images.values, images.spectrogram = magnitudes, _coloured(magnitudes, GAIN_MAP)
+        elif lane.spectrogram:
+            images.values = 20 * np.log10(magnitudes + SILENT)
+            images.spectrogram = _coloured((images.values - top_db) / order.range_db + 1, LEVEL_MAP)
+        if lane.waveform_px:
+            if sheet.columns.step <= EXACT_WAVEFORM_SAMPLES:
+                outline = sheet.exact_outline(signal, lane.talker, order.curves, lane.truth)
+            else:
+                outline = sheet.outline(magnitudes)
+            images.waveform = waveform_image(outline / peak, lane.waveform_px, lane.colour)
+    return drawn
+
+
+def _coloured(shares: np.ndarray, colour_map: str) -> QImage:
+    levels = np.clip(shares * 255, 0, 255).astype(np.uint8)
+    return to_image(colour_table(colour_map).take(np.ascontiguousarray(levels.T[::-1])))
+
+
+def waveform_image(outline: np.ndarray, height_px: int, colour: str) -> QImage:
+    """From `(2, columns)` lows and highs between -1 and 1."""
+    bottom, top = np.rint((1 - outline.clip(-1, 1)) / 2 * (height_px - 1)).astype(np.int16)
+    # Each column reaches its neighbour, so that a steep wave stays one line.
+    top[1:], bottom[1:] = np.minimum(top[1:], bottom[:-1]), np.maximum(bottom[1:], top[:-1])
+    rows = np.arange(height_px, dtype=np.int16)[:, None]
+    return to_image(((rows >= top) & (rows <= bottom)) * _word(QColor(colour)))
+
+
+def _strip(sheet: Sheet, lane: LaneOrder, activity: Activity, lips: Lips) -> QImage:
+    """Lip motion as a filled curve, with solo speech along the top and doubt along the bottom."""
+    times_s = sheet.columns.edges / sheet.recording.rate
+    ticks = (times_s * TICKS_PER_S).astype(int).clip(0, len(activity.motion) - 1)
+    motion = np.maximum.reduceat(activity.motion[: ticks[-1] + 1], ticks[:-1])
+    frames = lips.frame_at(times_s)
+    doubtful = (lips.confidence > 0) & (lips.confidence < DOUBTFUL_BELOW)
+
+    up = (np.arange(lane.strip_px, 0, -1, dtype=np.float32)[:, None] - 0.5) / lane.strip_px
+    height = THRESHOLD_HEIGHT * np.sqrt(motion / max(activity.moving_share, 1e-4))
+    strong, faint = _word(QColor(lane.colour)), _word(translucent(lane.colour, 0.35))
+    fill = np.where(motion > activity.moving_share, _word(translucent(lane.colour, 0.75)), faint)
+    words = (up < np.minimum(height, 0.95 - SOLO_BAND_SHARE)) * fill
+    words[:, ~activity.seen[ticks[:-1]]] = _word(translucent("#808080", 0.35))
+    words[np.ix_(up[:, 0] > 1 - SOLO_BAND_SHARE, covered(lane.solo, times_s[:-1]))] = strong
+    in_doubt = np.logical_or.reduceat(doubtful[: frames[-1] + 1], frames[:-1])
+    words[np.ix_(up[:, 0] < 0.12, in_doubt)] = _word(QColor(DOUBT))
+    return to_image(words)

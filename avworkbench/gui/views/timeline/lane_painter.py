@@ -1,0 +1,142 @@
+"""Painting the lanes: their images, axes, titles and colour bars."""
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRect, QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetrics, QImage, QPainter, QPen
+
+from avworkbench.gui.state.session import Session
+from avworkbench.gui.views.theme import colour_table, ink_on, theme, translucent
+from avworkbench.gui.views.timeline.axes import GUTTER_PX, hertz, round_step, ticks
+from avworkbench.gui.views.timeline.lane_artist import LaneArtist
+from avworkbench.gui.views.timeline.lane_images import (
+    GAIN_MAP,
+    LEVEL_MAP,
+    THRESHOLD_HEIGHT,
+    LaneImages,
+    to_image,
+)
+from avworkbench.gui.views.timeline.lane_layout import Lane
+from avworkbench.workflow.display.monitor import Signal
+
+Align = Qt.AlignmentFlag
+TICK_SPACING_PX = 17
+MEL_TICKS_HZ = (500, 1000, 2000, 4000, 8000, 16000, 32000)
+HEARD_MARK = "♪ "
+
+
+def title_rect(lane: Lane, metrics: QFontMetrics) -> QRect:
+    width = min(metrics.horizontalAdvance(HEARD_MARK + lane.title) + 12, lane.rect.width() // 2)
+    return QRect(lane.rect.left() + 3, lane.rect.top() + 2, width, metrics.height() + 2)
+
+
+class LanePainter:
+    def __init__(self, painter: QPainter, session: Session, artist: LaneArtist) -> None:
+        self._painter, self._session, self._artist = painter, session, artist
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+
+    def paint(self, lane: Lane) -> None:
+        drawn = self._artist.drawn
+        images = (drawn and drawn.lanes.get(lane.id)) or LaneImages()
+        self._painter.fillRect(lane.rect, QColor(theme().base))
+        self._image(lane.waveform, images.waveform)
+        self._image(lane.spectrogram, images.spectrogram)
+        self._image(lane.strip, images.strip)
+        if not lane.spectrogram.isEmpty():
+            self._frequency_axis(lane.spectrogram)
+            self._colour_bar(lane)
+        if not lane.strip.isEmpty():
+            self._strip_marks(lane)
+        if images.spectrogram is None and images.waveform is None:
+            waiting = "Not separated yet" if lane.talker else "Reading the sound…"
+            self._text(lane.rect, Align.AlignCenter, waiting)
+        self._title(lane)
+
+    def _text(self, rect: QRect, align: Align, text: str, colour: str | None = None) -> None:
+        self._painter.setPen(QColor(colour or theme().faint_text))
+        self._painter.drawText(rect, align, text)
+
+    def _image(self, rect: QRect, image: QImage | None) -> None:
+        if image is None or rect.isEmpty() or self._artist.drawn is None:
+            return
+        # Only the part on show is scaled: a stale image can be vastly wider than the view.
+        viewport, (first_s, last_s) = self._session.viewport, self._artist.drawn.span_s
+        start_s, stop_s = max(first_s, viewport.start_s), min(last_s, viewport.stop_s)
+        if start_s < stop_s:
+            per_s = image.width() / (last_s - first_s)
+            source = QRectF(
+                (start_s - first_s) * per_s, 0, (stop_s - start_s) * per_s, image.height()
+            )
+            left, right = viewport.x_of(start_s), viewport.x_of(stop_s)
+            target = QRectF(GUTTER_PX + left, rect.top(), right - left, rect.height())
+            self._painter.drawImage(target, image, source)
+
+    def _frequency_axis(self, rect: QRect) -> None:
+        scale = self._artist.scale
+        step_hz = round_step(scale.top_hz * TICK_SPACING_PX / rect.height())
+        last_y = rect.bottom() + TICK_SPACING_PX
+        for hz in MEL_TICKS_HZ if scale.mel else ticks(0, scale.top_hz, step_hz):
+            y = round(rect.bottom() - scale.height(hz) * rect.height())
+            if y >= rect.top() - 1 and last_y - y >= TICK_SPACING_PX - 4:
+                last_y = y
+                label_y = min(max(y - 7, rect.top() - 3), rect.bottom() - 12)
+                self._text(
+                    QRect(0, label_y, GUTTER_PX - 7, 14),
+                    Align.AlignRight | Align.AlignVCenter,
+                    hertz(hz),
+                )
+                self._painter.drawLine(GUTTER_PX - 4, y, GUTTER_PX - 1, y)
+
+    def _colour_bar(self, lane: Lane) -> None:
+        if (drawn := self._artist.drawn) is None:
+            return
+        is_gain, rect = lane.id.signal is Signal.GAIN, lane.spectrogram
+        bar = QRect(rect.right() + 5, rect.top(), 7, rect.height())
+        table = colour_table(GAIN_MAP if is_gain else LEVEL_MAP)
+        self._painter.drawImage(bar, to_image(table[::-1, np.newaxis]))
+        levels_db = drawn.top_db, drawn.top_db - drawn.order.range_db
+        top, bottom = (
+            ("1", "0") if is_gain else (f"{db:.0f} dB".replace("-", "−") for db in levels_db)
+        )
+        labels = QRect(bar.right() + 4, rect.top(), 50, rect.height())
+        self._text(labels, Align.AlignTop, top)
+        self._text(labels, Align.AlignBottom, bottom)
+
+    def _strip_marks(self, lane: Lane) -> None:
+        rect, painter, talker = lane.strip, self._painter, lane.talker
+        label = QRect(0, rect.top(), GUTTER_PX - 7, rect.height())
+        self._text(label, Align.AlignRight | Align.AlignVCenter, "Lips")
+        y = round(rect.bottom() - THRESHOLD_HEIGHT * rect.height())
+        painter.setPen(QPen(translucent(theme().text, 0.45), 1, Qt.PenStyle.DotLine))
+        painter.drawLine(rect.left(), y, rect.right(), y)
+        if talker is None:
+            return
+        offset_s = self._session.project.videos[talker.video].offset_s
+        painter.setPen(QColor(theme().text))
+        for keyframe in talker.keyframes:
+            x, y = (
+                GUTTER_PX + self._session.viewport.x_of(keyframe.time_s + offset_s),
+                rect.center().y(),
+            )
+            if rect.left() <= x <= rect.right():
+                painter.setBrush(QColor(theme().text if keyframe.box else theme().base))
+                corners = ((-5, 0), (0, -5), (5, 0), (0, 5))
+                painter.drawPolygon([QPointF(x + dx, y + dy) for dx, dy in corners])
+
+    def _title(self, lane: Lane) -> None:
+        painter = self._painter
+        rect = title_rect(lane, painter.fontMetrics())
+        heard = self._session.transport.heard
+        is_heard = lane.heard.signal is heard.signal and lane.id.signal is not Signal.GAIN
+        if lane.talker:
+            is_heard &= lane.talker.key in heard.solo if heard.solo else not lane.talker.muted
+        colour = lane.talker.colour if lane.talker else theme().faint_text
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(QColor(colour))
+        painter.setBrush(QColor(colour) if is_heard else translucent(theme().base, 0.85))
+        painter.drawRoundedRect(QRectF(rect).adjusted(0.5, 0.5, -0.5, -0.5), 3, 3)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        title = HEARD_MARK * is_heard + lane.title
+        text = painter.fontMetrics().elidedText(
+            title, Qt.TextElideMode.ElideMiddle, rect.width() - 6
+        )
+        self._text(rect, Align.AlignCenter, text, ink_on(colour) if is_heard else theme().text)

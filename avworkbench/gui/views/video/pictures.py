@@ -1,0 +1,98 @@
+"""The project's videos side by side, each with its sync offset."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHBoxLayout, QSplitter, QVBoxLayout, QWidget
+
+from avworkbench.errors import WorkbenchError
+from avworkbench.gui.state.session import Session
+from avworkbench.gui.views.video.picture import Picture
+from avworkbench.gui.views.widgets.controls import (
+    KeyboardManners,
+    NumberBox,
+    PlainLabel,
+    on_click,
+    show_value,
+    tool_button,
+)
+from avworkbench.workflow.project.document import MAX_OFFSET_S, Talker
+from avworkbench.workflow.project.edits import remove_video
+from avworkbench.workflow.stages.recording import sound_files
+from avworkbench.workflow.storage.memo import stamp
+
+
+def _remove(session: Session, index: int) -> None:
+    project = session.project
+    try:
+        gave_sound = not project.audio and project.videos[index].path in sound_files(project)
+    except WorkbenchError:
+        gave_sound = index == 0
+    session.document.edit("Remove a video", remove_video(project, index, gave_sound))
+
+
+class _Captioned(QWidget):
+    def __init__(self, session: Session, index: int, path: Path) -> None:
+        super().__init__()
+        self.picture = Picture(session, index, path)
+        self.offset = NumberBox("Picture offset", -MAX_OFFSET_S, MAX_OFFSET_S, 0.04, 3, " s")
+        self.offset.setToolTip("Show this picture later (+) or earlier (−) against the sound")
+        self.offset.valueChanged.connect(
+            lambda offset_s: session.document.edit(
+                "Change a sync offset",
+                session.project.with_video(index, offset_s=offset_s, synced=True),
+            )
+        )
+        self.remove = tool_button("✕", "Take this video and its talkers out of the project")
+        on_click(self.remove, partial(_remove, session, index))
+        caption = QHBoxLayout()
+        caption.setContentsMargins(6, 0, 4, 0)
+        caption.addWidget(PlainLabel(path.name, faint=True, shrinks=True), 1)
+        for widget in (PlainLabel("Offset", faint=True), self.offset, self.remove):
+            caption.addWidget(widget)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(2)
+        layout.addWidget(self.picture, 1)
+        layout.addLayout(caption)
+        KeyboardManners(self).adopt(self)
+
+
+class Pictures(QSplitter):
+    def __init__(self, session: Session) -> None:
+        super().__init__(Qt.Orientation.Horizontal, childrenCollapsible=False)
+        self._session = session
+        self.captioned: list[_Captioned] = []
+        self._stamps: list[object] = []
+        session.document.changed.connect(self._follow_project)
+
+    @property
+    def pictures(self) -> list[Picture]:
+        return [each.picture for each in self.captioned]
+
+    def of(self, talker: Talker | None) -> Picture:
+        """The picture that shows a talker, or the first."""
+        return self.pictures[talker.video if talker else 0]
+
+    def release(self) -> None:
+        for each in self.captioned:
+            each.picture.release()
+            each.hide()
+            each.deleteLater()
+        self.captioned = []
+
+    def _follow_project(self) -> None:
+        videos = self._session.project.videos
+        # A file that has been replaced is read again, as its sound and faces are.
+        if self._stamps != (stamps := [stamp(video.path) for video in videos]):
+            self._stamps = list(stamps)
+            self.release()
+            for index, video in enumerate(videos):
+                self.captioned.append(each := _Captioned(self._session, index, video.path))
+                self.addWidget(each)
+                self.setStretchFactor(self.count() - 1, 1)
+                each.picture.start()
+        for each, video in zip(self.captioned, videos, strict=True):
+            show_value(each.offset, video.offset_s)
+            each.remove.setVisible(len(videos) > 1)

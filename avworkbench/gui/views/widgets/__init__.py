@@ -1,0 +1,1 @@
+"""Controls, plots and dialogs that several panels share."""

@@ -1,0 +1,85 @@
+"""The choices for exporting sound."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from PySide6.QtCore import QSettings
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
+    QFormLayout,
+    QHBoxLayout,
+    QLineEdit,
+    QPushButton,
+    QWidget,
+)
+
+from avworkbench.gui.views.widgets import prompts
+from avworkbench.gui.views.widgets.controls import PlainLabel, on_click, set_reason
+from avworkbench.media.sound_writer import SOUND_FORMATS
+
+CLIPPING = "Sound that would clip in 16 or 24 bits is turned down, and you are told by how much."
+
+
+@dataclass(frozen=True)
+class ExportChoice:
+    folder: Path
+    format: str
+    remix: bool
+    selection_only: bool
+
+
+class ExportDialog(QDialog):
+    def __init__(self, parent: QWidget, has_selection: bool) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Export sound")
+        self.setMinimumWidth(480)
+        self.folder = QLineEdit(str(QSettings().value("export/folder", str(prompts.last_folder()))))
+        browse = QPushButton("Choose…", autoDefault=False)
+        on_click(browse, self._browse)
+        self.what, self.format = QComboBox(), QComboBox()
+        self.what.addItems(["One file a talker", "The remix, with its levels and mutes"])
+        for name, form in SOUND_FORMATS.items():
+            self.format.addItem(form.title, name)
+        self.format.setCurrentIndex(
+            max(self.format.findData(QSettings().value("export/format")), 0)
+        )
+        self.selection_only = QCheckBox("Only the &selection")
+        set_reason(self.selection_only, None if has_selection else "Nothing is selected")
+        standard = QDialogButtonBox.StandardButton
+        buttons = QDialogButtonBox(standard.Ok | standard.Cancel)
+        buttons.button(standard.Ok).setText("Export")
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        where = QHBoxLayout()
+        where.addWidget(self.folder)
+        where.addWidget(browse)
+        layout = QFormLayout(self)
+        layout.addRow("Folder", where)
+        layout.addRow("&What", self.what)
+        layout.addRow("&Format", self.format)
+        layout.addRow("", self.selection_only)
+        layout.addRow(PlainLabel(CLIPPING, faint=True, wraps=True))
+        layout.addRow(buttons)
+        self.folder.selectAll()
+
+    def ask(self) -> ExportChoice | None:
+        accepted = self.exec()
+        self.deleteLater()
+        if not accepted:
+            return None
+        folder = prompts.last_folder() / Path(self.folder.text().strip()).expanduser()
+        QSettings().setValue("export/folder", str(folder))
+        QSettings().setValue("export/format", self.format.currentData())
+        return ExportChoice(
+            folder,
+            self.format.currentData(),
+            self.what.currentIndex() == 1,
+            self.selection_only.isChecked(),
+        )
+
+    def _browse(self) -> None:
+        if folder := prompts.ask_folder(self, "Export into"):
+            self.folder.setText(str(folder))

@@ -1,0 +1,1 @@
+"""What the window draws and plays, computed without Qt."""

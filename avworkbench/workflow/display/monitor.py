@@ -1,0 +1,82 @@
+"""What the user can listen to: the mixture, or any blend of estimates, residues or true sources."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
+
+import numpy as np
+
+from avworkbench.engine.audio.loudness import loudness_lufs, matching_gain
+from avworkbench.engine.core.sliced import SlicedArray, read_padded
+from avworkbench.playback.source import Source
+from avworkbench.workflow.export.result import Result, remix_gains
+from avworkbench.workflow.project.document import Project
+from avworkbench.workflow.stages.recording import Recording
+
+LOUDNESS_EXCERPTS = 10
+EXCERPT_S = 3.0
+
+
+class Signal(Enum):
+    MIXTURE = "Mixture"
+    ESTIMATE = "Estimate"
+    GAIN = "Gain"
+    REMOVED = "Removed"
+    TRUTH = "True source"
+
+
+@dataclass(frozen=True)
+class Monitor:
+    signal: Signal = Signal.MIXTURE
+    solo: frozenset[int] = frozenset()
+    """Talker keys. With none, the estimates are heard as the user's remix."""
+
+    def is_in(self, project: Project) -> bool:
+        """False once an edit has taken away its talker, or their true source."""
+        needs_truth = self.signal is Signal.TRUTH
+        return self.solo <= {t.key for t in project.talkers if t.reference or not needs_truth}
+
+
+def heard_source(
+    heard: Monitor,
+    recording: Recording,
+    result: Result | None,
+    references: Sequence[SlicedArray | None],
+) -> Source:
+    """The mixture stands in for whatever is not there yet."""
+
+    def mixture(start: int, stop: int) -> np.ndarray:
+        return read_padded(recording.mixture, start, stop)[:, 0]
+
+    if result is None or heard.signal is Signal.MIXTURE:
+        return Source(mixture, recording.rate, recording.length)
+    project, separation = result.project, result.outcome.separation
+    soloed = np.array([talker.key in heard.solo for talker in project.talkers], np.float32)
+    gains = remix_gains(project, heard.solo)
+
+    def read(start: int, stop: int) -> np.ndarray:
+        if heard.signal is Signal.TRUTH:
+            chosen = (r for r, on in zip(references, soloed, strict=True) if on and r is not None)
+            silence = np.zeros(stop - start, np.float32)
+            return sum((read_padded(rows, start, stop)[:, 0] for rows in chosen), silence)
+        sources = separation.render(start, stop, project.curves)
+        if heard.signal is Signal.REMOVED:
+            return mixture(start, stop) - sources @ soloed
+        return sources @ gains
+
+    return Source(read, recording.rate, recording.length)
+
+
+def scaled(source: Source, gain: float) -> Source:
+    return Source(lambda start, stop: source.read(start, stop) * gain, source.rate, source.length)
+
+
+def loudness_gain(source: Source, like: Source) -> float:
+    """The gain that makes `source` as loud as `like`, judged on excerpts spread over them."""
+    step = -(-source.length // LOUDNESS_EXCERPTS)
+    size = min(step, round(EXCERPT_S * source.rate))
+    ours, theirs = (
+        np.concatenate([each.read(start, start + size) for start in range(0, source.length, step)])
+        for each in (source, like)
+    )
+    return matching_gain(ours, source.rate, loudness_lufs(theirs, source.rate))

@@ -1,0 +1,1 @@
+"""Results, and the files, labels and scores made from them."""

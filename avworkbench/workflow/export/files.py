@@ -1,0 +1,52 @@
+"""Exports other than one sound file a talker."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from avworkbench.engine.vision.activity import Activity
+from avworkbench.media.atomic import replacing, write_text
+from avworkbench.media.remux import replace_sound
+from avworkbench.media.sound_writer import write_sound
+from avworkbench.progress import Progress
+from avworkbench.workflow.export.labels import active_spans, audacity_labels, praat_textgrid
+from avworkbench.workflow.export.result import Result, sound_format
+from avworkbench.workflow.project.document import Project
+
+TEXTGRID_SUFFIX = ".TextGrid"
+
+
+def export_mix(
+    result: Result, gains: np.ndarray, path: Path, format: str, progress: Progress
+) -> None:
+    """One sound file of the talkers, each at their gain."""
+    form = sound_format(format)
+    with replacing([path], result.project.files()) as (draft,):
+        mix, gain = result.rendered(progress.step(0, 2), form.can_clip, gains)
+        write_sound(draft, mix, result.rate, form, gain, progress.step(1, 2))
+
+
+def export_video(
+    result: Result, gains: np.ndarray, video: int, path: Path, progress: Progress
+) -> None:
+    """One of the project's videos, whole, with the talkers at their gains as its sound."""
+    source = result.project.videos[video]
+    with replacing([path], result.project.files()) as (draft,):
+        mix, gain = replace(result, span=None).rendered(progress.part(0, 0.3), True, gains)
+        copying = progress.part(0.3, 1)
+        replace_sound(source.path, draft, mix, result.rate, gain, source.offset_s, copying)
+
+
+def export_activity(
+    project: Project, activities: Sequence[Activity], span_s: tuple[float, float], path: Path
+) -> None:
+    """A TextGrid if the name says so, or else Audacity labels."""
+    tiers = [
+        (talker.name, active_spans(activity, *span_s))
+        for talker, activity in zip(project.talkers, activities, strict=True)
+    ]
+    is_textgrid = path.suffix.lower() == TEXTGRID_SUFFIX.lower()
+    text = praat_textgrid(tiers, span_s[1] - span_s[0]) if is_textgrid else audacity_labels(tiers)
+    write_text(path, text, project.files())

@@ -1,0 +1,120 @@
+"""A finished separation: its samples, and the files made from them."""
+
+import logging
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from avworkbench.engine.core.sliced import Columns, SlicedArray, spans
+from avworkbench.engine.methods.protocol import MethodResult
+from avworkbench.errors import WorkbenchError
+from avworkbench.media.atomic import replacing
+from avworkbench.media.sound_writer import SOUND_FORMATS, SoundFormat, write_sound
+from avworkbench.progress import SILENT, Progress
+from avworkbench.workflow.project.document import MAX_TALKERS, Project
+from avworkbench.workflow.stages.recording import Recording
+from avworkbench.workflow.storage.spill import spill
+
+log = logging.getLogger(__name__)
+
+BLOCK_SAMPLES = 1 << 16
+HEADROOM = 0.999
+
+
+def sound_format(name: str) -> SoundFormat:
+    if name not in SOUND_FORMATS:
+        raise WorkbenchError(f"format {name!r} is not one of {', '.join(SOUND_FORMATS)}")
+    return SOUND_FORMATS[name]
+
+
+def track_path(project: Project, folder: Path, suffix: str, number: int) -> Path:
+    return folder / f"{project.stem}.speaker{number}{suffix}"
+
+
+def track_paths(project: Project, folder: Path, suffix: str) -> list[Path]:
+    return [track_path(project, folder, suffix, n + 1) for n in range(len(project.talkers))]
+
+
+def remix_gains(project: Project, solo: frozenset[int] = frozenset()) -> np.ndarray:
+    """Each talker's level if they are heard: the soloed ones, or else all but the muted."""
+    heard = [t.key in solo if solo else not t.muted for t in project.talkers]
+    levels_db = np.array([talker.level_db for talker in project.talkers], np.float32)
+    return 10 ** (levels_db / 20) * np.array(heard, np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    project: Project
+    recording: Recording
+    outcome: MethodResult
+    span: tuple[int, int] | None = None
+    """The samples that it covers. None: all."""
+
+    @property
+    def rate(self) -> int:
+        return self.recording.rate
+
+    @property
+    def method(self) -> str:
+        return self.outcome.method
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.outcome.notes
+
+    @property
+    def limits(self) -> tuple[int, int]:
+        return self.span or (0, self.recording.length)
+
+    @property
+    def sources(self) -> np.ndarray:
+        """float32 `(samples, talkers)`."""
+        return np.concatenate(list(self.blocks()))
+
+    def between(self, start_s: float, stop_s: float) -> "Result":
+        start, stop = np.clip(
+            np.round(np.array([start_s, stop_s]) * self.rate), 0, self.recording.length
+        )
+        if not start < stop:
+            raise WorkbenchError(f"{start_s:g} s to {stop_s:g} s holds none of the recording")
+        return replace(self, span=(int(start), int(stop)))
+
+    def blocks(self, progress: Progress = SILENT) -> Iterator[np.ndarray]:
+        first, last = self.limits
+        for start, stop in spans(last - first, BLOCK_SAMPLES):
+            progress(start / (last - first))
+            yield self.outcome.separation.render(first + start, first + stop, self.project.curves)
+
+    def save(
+        self, folder: str | os.PathLike[str], format: str = "float", progress: Progress = SILENT
+    ) -> list[Path]:
+        """Write `<stem>.speakerN` for each talker: all of them or, on a failure, none."""
+        form = sound_format(format)
+        targets = track_paths(self.project, Path(folder), form.suffix)
+        with replacing(targets, self.project.files()) as drafts:
+            sources, gain = self.rendered(progress.part(0, 0.7, "Writing"), form.can_clip)
+            writing = progress.part(0.7, 1, "Writing")
+            for talker, draft in enumerate(drafts):
+                track = Columns(sources, (talker,))
+                write_sound(draft, track, self.rate, form, gain, writing.step(talker, len(drafts)))
+        for number in range(len(targets) + 1, MAX_TALKERS + 1):
+            if (old := track_path(self.project, Path(folder), form.suffix, number)).exists():
+                log.warning("%s: is left from an earlier run, and is no part of this result", old)
+        return targets
+
+    def rendered(
+        self, progress: Progress, can_clip: bool, mix: np.ndarray | None = None
+    ) -> tuple[SlicedArray, float]:
+        """The talkers, or their sum with gains `mix`, and a gain that keeps all from clipping."""
+        rows = spill(
+            block if mix is None else block @ mix[:, None] for block in self.blocks(progress)
+        )
+        blocks = spans(len(rows) if can_clip else 0, BLOCK_SAMPLES)
+        peak = max((float(np.abs(rows[start:stop]).max()) for start, stop in blocks), default=0)
+        if peak <= 1:
+            return rows, 1.0
+        log.warning("turned down by %.1f dB so as not to clip", 20 * np.log10(peak / HEADROOM))
+        return rows, HEADROOM / peak

@@ -1,0 +1,149 @@
+"""The project: an immutable record of every choice that decides the output."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from avworkbench.engine.av.active_speaker.segments import Segment
+from avworkbench.engine.methods.curves import GainCurve
+from avworkbench.engine.methods.protocol import MethodSettings
+from avworkbench.engine.vision.activity import Thresholds
+from avworkbench.engine.vision.boxes import Keyframe
+from avworkbench.errors import WorkbenchError
+
+MAX_TALKERS = 8
+MAX_OFFSET_S = 3600
+MAX_LEVEL_DB = 20
+# Okabe and Ito's palette, which colour-blind people can tell apart.
+COLOURS = ("#e69f00", "#56b4e9", "#009e73", "#cc79a7", "#d55e00", "#0072b2", "#f0e442", "#999999")
+
+
+@dataclass(frozen=True)
+class Video:
+    path: Path
+    offset_s: float = 0.0
+    """The picture is shown this much later, against the sound."""
+    searched: bool = False
+    """Its faces have been found and made talkers, or the user has placed their own boxes."""
+    synced: bool = False
+    """Its offset has been estimated, or given by the user."""
+
+    def __post_init__(self) -> None:
+        if not abs(self.offset_s) <= MAX_OFFSET_S:
+            raise WorkbenchError(
+                f"an offset must be within {MAX_OFFSET_S} s, not {self.offset_s:g}"
+            )
+
+
+@dataclass(frozen=True)
+class Talker:
+    key: int
+    """Stays with the talker through renaming and reordering."""
+    name: str
+    colour: str
+    video: int
+    face: Keyframe | None = None
+    """One sighting of the automatically found face, which names it whatever else is found."""
+    keyframes: tuple[Keyframe, ...] = ()
+    """In order, on the video's own clock."""
+    speaker: Path | None = None
+    reference: Path | None = None
+    thresholds: Thresholds = Thresholds()
+    solo: tuple[Segment, ...] | None = None
+    """The user's word on when this talker speaks alone. None: as found."""
+    level_db: float = 0.0
+    muted: bool = False
+
+    def __post_init__(self) -> None:
+        if self.level_db > MAX_LEVEL_DB:
+            raise WorkbenchError(f"{self.name}'s level is above {MAX_LEVEL_DB} dB")
+
+
+@dataclass(frozen=True)
+class Settings:
+    choice: MethodSettings = MethodSettings()
+    curve: GainCurve = GainCurve()
+    own_curves: tuple[tuple[int, GainCurve], ...] = ()
+    """By talker key. Everyone else shares `curve`."""
+
+    def curve_of(self, key: int | None) -> GainCurve:
+        return next((curve for owner, curve in self.own_curves if owner == key), self.curve)
+
+    def has_own_curve(self, key: int | None) -> bool:
+        return key in dict(self.own_curves)
+
+    def with_own_curve(self, key: int, curve: GainCurve | None) -> "Settings":
+        others = tuple(pair for pair in self.own_curves if pair[0] != key)
+        return replace(self, own_curves=others if curve is None else (*others, (key, curve)))
+
+    def with_curve(self, key: int | None, curve: GainCurve) -> "Settings":
+        """Change the curve that this talker uses, be it their own or the shared one."""
+        if key is not None and self.has_own_curve(key):
+            return self.with_own_curve(key, curve)
+        return replace(self, curve=curve)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    name: str
+    settings: Settings
+
+
+@dataclass(frozen=True)
+class Project:
+    videos: tuple[Video, ...] = ()
+    audio: tuple[Path, ...] = ()
+    """One file, or one a microphone. If there are none, the first video with sound gives it."""
+    sound_track: int = 0
+    talkers: tuple[Talker, ...] = ()
+    settings: Settings = Settings()
+    snapshots: tuple[Snapshot, ...] = ()
+
+    def __post_init__(self) -> None:
+        if len(self.talkers) > MAX_TALKERS:
+            raise WorkbenchError(
+                f"there are {len(self.talkers)} talkers and the limit is {MAX_TALKERS}; "
+                "place a box on each mouth that matters"
+            )
+        if len({talker.key for talker in self.talkers}) < len(self.talkers):
+            raise WorkbenchError("two talkers have the same key")
+        for talker in self.talkers:
+            if not 0 <= talker.video < len(self.videos):
+                raise WorkbenchError(f"{talker.name} is in a video that the project does not have")
+            if not any(key and key.box for key in (talker.face, *talker.keyframes)):
+                raise WorkbenchError(f"{talker.name} needs at least one mouth box")
+
+    @property
+    def stem(self) -> str:
+        """What exported files are named after."""
+        return self.videos[0].path.stem if self.videos else "untitled"
+
+    @property
+    def curves(self) -> tuple[GainCurve, ...]:
+        return tuple(self.settings.curve_of(talker.key) for talker in self.talkers)
+
+    def files(self) -> Iterator[Path]:
+        yield from (video.path for video in self.videos)
+        yield from self.audio
+        for talker in self.talkers:
+            yield from filter(None, (talker.speaker, talker.reference))
+
+    def index_of(self, key: int | None) -> int | None:
+        return next((at for at, talker in enumerate(self.talkers) if talker.key == key), None)
+
+    def with_talker(self, key: int, **changes: Any) -> "Project":
+        talkers = (replace(each, **changes) if each.key == key else each for each in self.talkers)
+        return replace(self, talkers=tuple(talkers))
+
+    def with_video(self, index: int, **changes: Any) -> "Project":
+        videos = list(self.videos)
+        videos[index] = replace(videos[index], **changes)
+        return replace(self, videos=tuple(videos))
+
+    def with_settings(self, settings: Settings) -> "Project":
+        return replace(self, settings=settings)
+
+    def with_choice(self, **changes: Any) -> "Project":
+        choice = replace(self.settings.choice, **changes)
+        return self.with_settings(replace(self.settings, choice=choice))

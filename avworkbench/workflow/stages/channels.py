@@ -1,0 +1,93 @@
+"""Arranging a recording's channels so that the first microphone hears every talker."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from avworkbench.engine.audio.microphones import independent_channels
+from avworkbench.engine.audio.stft import Stft
+from avworkbench.engine.core.sliced import Columns, SlicedArray
+from avworkbench.media.sound import SoundStream
+
+SPEECH_BAND_HZ = (300, 4000)
+SAMPLED_FRAMES = 3000
+FLOOR_PERCENTILE = 10
+STEADY_BELOW, SPEECH_ABOVE = 0.02, 0.5
+"""The share of a channel's power that stands clear of its floor."""
+FAINT_BELOW = 0.1
+"""A microphone barely hears a sound that has under this share of its power at another."""
+MISSED_ABOVE = 0.15
+BASS_ONLY_BELOW = 1e-4
+"""An LFE channel's power in the speech band, against the loudest channel's."""
+
+
+@dataclass(frozen=True, eq=False)
+class SumFirst:
+    """The first channel gives way to the sum of all, from which it could still be recovered."""
+
+    rows: SlicedArray
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.rows.shape
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, span: slice) -> np.ndarray:
+        block = self.rows[span]
+        return np.column_stack([block.sum(axis=1), block[:, 1:]])
+
+
+@dataclass(frozen=True, eq=False)
+class Arrangement:
+    microphones: SlicedArray
+    dropped: tuple[str, ...] = ()
+    """Why each channel that is not a microphone is not."""
+    notes: tuple[str, ...] = ()
+
+
+def arrange_channels(rows: SlicedArray, rate: int, first: SoundStream) -> Arrangement:
+    """`rows` begins with the channels of `first`."""
+    if rows.shape[1] == 1:
+        return Arrangement(Columns(rows, (0,)))
+    found, power = independent_channels(rows), _speech_power(rows, rate)
+    if (centre := _surround_centre(first, power.sum(axis=0))) is not None:
+        cause = "the sound is a surround mix, of which only the centre channel is used"
+        return Arrangement(Columns(rows, (centre,)), (cause,), (cause,))
+    speech = np.maximum(power - 2 * np.percentile(power, FLOOR_PERCENTILE, axis=0), 0)
+    share = speech.sum(axis=0) / (power.sum(axis=0) + 1e-300)
+    has_speech = any(share[channel] > SPEECH_ABOVE for channel in found.usable)
+    steady = [channel for channel in found.usable if has_speech and share[channel] < STEADY_BELOW]
+    dropped = (*found.dropped.values(), *(f"channel {n + 1} is steady noise" for n in steady))
+    usable = [channel for channel in found.usable if channel not in steady] or [0]
+    usable.sort(key=lambda channel: channel != first.speech_channel)
+    microphones = Columns(rows, tuple(usable))
+    if not _misses_speech(power[:, usable[0]], speech[:, usable]):
+        return Arrangement(microphones, dropped)
+    note = (
+        f"channel {usable[0] + 1} barely hears some of the speech, so the talkers are given as "
+        "the sum of the channels holds them"
+    )
+    return Arrangement(SumFirst(microphones), dropped, (note,))
+
+
+def _speech_power(rows: SlicedArray, rate: int) -> np.ndarray:
+    """`(frames, channels)`, at frames spread over the recording."""
+    _, cells = Stft(round(0.032 * rate)).survey(rows, rate, SAMPLED_FRAMES, SPEECH_BAND_HZ)
+    return np.sum(np.abs(cells) ** 2, 1, float)
+
+
+def _surround_centre(stream: SoundStream, power: np.ndarray) -> int | None:
+    """Arrays of microphones get surround layouts too, but their LFE channel holds speech."""
+    names = stream.channel_names
+    if len(names) != len(power) or not {"FC", "LFE"} <= set(names):
+        return None
+    centre, least = names.index("FC"), BASS_ONLY_BELOW * power.max()
+    return centre if power[names.index("LFE")] < least < power[centre] else None
+
+
+def _misses_speech(power: np.ndarray, speech: np.ndarray) -> bool:
+    """Is one microphone faint during much of another's speech, as when each talker wears one?"""
+    missed = np.sum(speech, axis=0, where=power[:, None] < FAINT_BELOW * speech)
+    return bool(np.any(missed > MISSED_ABOVE * speech.sum(axis=0)))

@@ -1,0 +1,98 @@
+"""Joining stretches of mouth crops into whole `Lips`, without holding the crops in memory."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from avworkbench.engine.core.sliced import SlicedArray, spans
+from avworkbench.engine.vision.cropping import Stretch
+from avworkbench.engine.vision.lips import CROP_PIXELS, PAPER_DCT_TERMS, Lips
+from avworkbench.workflow.storage.spill import SpilledArray
+
+BLOCK_FRAMES = 1024
+SURER_BY = 0.2
+"""Where two tracks of one talker overlap, a margin keeps the box from flitting between them."""
+_BLANK = -1
+
+Owner = TypeVar("Owner", bound=Hashable)
+
+
+class _Piece(NamedTuple):
+    first: int
+    row: int
+    boxes: np.ndarray
+    confidence: np.ndarray
+    cuts: np.ndarray
+
+
+class StretchStore(Generic[Owner]):
+    """Crops in the order in which they were made, until it is known whose they are."""
+
+    def __init__(self) -> None:
+        self._crops = SpilledArray((CROP_PIXELS, CROP_PIXELS), np.uint8)
+        self._dct = SpilledArray((PAPER_DCT_TERMS,), np.float32)
+        self._pieces: dict[Owner, list[_Piece]] = defaultdict(list)
+
+    def put(self, owner: Owner, stretch: Stretch) -> None:
+        self._pieces[owner].append(
+            _Piece(stretch.first, len(self._crops), stretch.boxes, stretch.confidence, stretch.cuts)
+        )
+        self._crops.append(stretch.crops)
+        self._dct.append(stretch.dct)
+
+    def put_start_of(self, owner: Owner, lips: Lips, frames: int) -> None:
+        """Store the first `frames` of some lips, numbered up to -1."""
+        for start, stop in spans(frames, BLOCK_FRAMES):
+            parts = lips.boxes, lips.confidence, lips.cuts, lips.crops, lips.dct
+            self.put(owner, Stretch(start - frames, *(part[start:stop] for part in parts)))
+
+    @property
+    def owners(self) -> list[Owner]:
+        return list(self._pieces)
+
+    def lips(self, owners: Iterable[Owner], times_s: np.ndarray, first: int = 0) -> Lips:
+        """One talker's lips on the frames from number `first`, each from its surest owner."""
+        count = len(times_s)
+        boxes, confidence = np.zeros((count, 4), np.float32), np.zeros(count, np.float32)
+        cuts, rows, sources = np.zeros(count, bool), np.full(count, _BLANK), np.full(count, -1)
+        for source, owner in enumerate(owners):
+            for piece in self._pieces[owner]:
+                start = piece.first - first
+                held = confidence[start:][: len(piece.cuts)]
+                surer = np.flatnonzero(piece.confidence > np.where(held > 0, held + SURER_BY, 0))
+                at = start + surer
+                boxes[at], confidence[at] = piece.boxes[surer], piece.confidence[surer]
+                cuts[at], rows[at], sources[at] = piece.cuts[surer], piece.row + surer, source
+        seen = confidence > 0
+        boxes = boxes[np.maximum.accumulate(np.where(seen, np.arange(count), seen.argmax()))]
+        cuts[1:] |= np.diff(sources) != 0
+        cuts[0] = False
+        return Lips(
+            times_s, boxes, confidence, cuts, _Taken(self._crops, rows), _Taken(self._dct, rows)
+        )
+
+
+class _Taken:
+    """The numbered rows of a store, with zeros for `_BLANK`: absence takes no space."""
+
+    def __init__(self, store: SlicedArray, rows: np.ndarray) -> None:
+        self._store, self._rows = store, rows
+        self._dtype = store[0:0].dtype
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (len(self._rows), *self._store.shape[1:])
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, span: slice) -> np.ndarray:
+        rows = self._rows[span]
+        block = np.zeros((len(rows), *self.shape[1:]), self._dtype)
+        filled = np.flatnonzero(rows != _BLANK)
+        for run in np.split(filled, np.flatnonzero(np.diff(rows[filled]) != 1) + 1):
+            if len(run):
+                block[run] = self._store[rows[run[0]] : rows[run[-1]] + 1]
+        return block

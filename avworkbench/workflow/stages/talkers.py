@@ -1,0 +1,89 @@
+"""Deciding who the talkers are when no one is there to ask: from boxes, faces and models."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import astuple
+from pathlib import Path
+
+import numpy as np
+
+from avworkbench.engine.vision.boxes import Box, Keyframe
+from avworkbench.errors import WorkbenchError
+from avworkbench.media.video import open_picture
+from avworkbench.progress import Progress
+from avworkbench.workflow.project.document import Project
+from avworkbench.workflow.project.edits import add_faces, add_talker
+from avworkbench.workflow.stages.clips import warn_of_absence
+from avworkbench.workflow.stages.pipeline import Pipeline, face_at
+
+log = logging.getLogger(__name__)
+
+MIN_BOX_PIXELS = 4
+NOTABLE_ABSENCE_S = 1.0
+
+
+def cast_boxes(project: Project, boxes: Sequence[Box]) -> Project:
+    """A talker for each box: all in the one video, or one in each."""
+    if len(project.videos) == 1:
+        placed = [(0, box) for box in sorted(boxes, key=lambda box: box.x + box.width / 2)]
+    elif len(boxes) == len(project.videos):
+        placed = list(enumerate(boxes))
+    else:
+        raise WorkbenchError(
+            f"there are {len(project.videos)} videos and {len(boxes)} boxes; give one box a video"
+        )
+    for video, box in placed:
+        _check_box(box, project.videos[video].path)
+        project = add_talker(project, video, keyframe=Keyframe(0.0, box))
+        project = project.with_video(video, searched=True)
+    return project
+
+
+def cast_faces(project: Project, pipeline: Pipeline, progress: Progress) -> Project:
+    """A talker for each face in each video that has not been searched, unless it has one."""
+    for index, video in enumerate(project.videos):
+        if not video.searched:
+            sightings = pipeline.sightings(video.path, progress.step(index, len(project.videos)))
+            placed = [talker for talker in project.talkers if talker.video == index]
+            if not sightings and not placed:
+                raise WorkbenchError(
+                    f"{video.path}: no face was found; give each mouth's box with --roi X,Y,W,H, "
+                    "or draw the boxes in the window"
+                )
+            faces = pipeline.faces(video.path)
+            keys = (key for talker in placed for key in (talker.face, *talker.keyframes) if key)
+            taken = {id(face_at(faces, key)) for key in keys}
+            free = [
+                key for key, face in zip(sightings, faces, strict=True) if id(face) not in taken
+            ]
+            project = add_faces(project, index, free)
+    return project
+
+
+def warn_of_unseen(project: Project, pipeline: Pipeline) -> None:
+    """Names the spans of the recording that have no picture of a talker."""
+    duration_s = pipeline.recording(project).duration_s
+    spans_s = {}
+    for talker in project.talkers:
+        video, lips = project.videos[talker.video], pipeline.lips(project, talker)
+        warn_of_absence(video.path, talker.name, lips)
+        spans_s[video.path] = lips.times_s[0], lips.times_s[-1]
+    for path, (start_s, stop_s) in spans_s.items():
+        if max(start_s, duration_s - stop_s) > NOTABLE_ABSENCE_S:
+            log.warning(
+                "%s: its picture runs from %.1f to %.1f s, but the sound from 0 to %.1f s",
+                *(path, start_s, stop_s, duration_s),
+            )
+
+
+def _check_box(box: Box, video: Path) -> None:
+    picture = open_picture(video)
+    name = "box " + ",".join(f"{value:g}" for value in astuple(box))
+    if not np.isfinite(astuple(box)).all() or min(box.width, box.height) < MIN_BOX_PIXELS:
+        raise WorkbenchError(f"{name}: must be at least {MIN_BOX_PIXELS} pixels wide and high")
+    centre_x, centre_y = box.x + box.width / 2, box.y + box.height / 2
+    inside = 0 <= centre_x < picture.width and 0 <= centre_y < picture.height
+    if not inside or box.width > picture.width or box.height > picture.height:
+        raise WorkbenchError(
+            f"{name}: lies outside {video.name}, which is {picture.width}×{picture.height} pixels"
+        )

@@ -1,0 +1,1 @@
+"""Archives, caches, speaker models and spill files."""

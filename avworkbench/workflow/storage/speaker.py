@@ -1,0 +1,201 @@
+"""Speaker models: one talker's takes, and the Wiener models fitted to them."""
+
+import hashlib
+import io
+import logging
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from avworkbench.engine.av.utterance import Utterance
+from avworkbench.engine.methods.wiener.model import RECIPE, WienerModel, train_wiener
+from avworkbench.engine.vision.lips import CROP_PIXELS, PAPER_DCT_TERMS, Lips
+from avworkbench.errors import WorkbenchError
+from avworkbench.media.atomic import check_targets
+from avworkbench.media.container import probe
+from avworkbench.progress import SILENT, Progress
+from avworkbench.workflow.stages.clips import list_clips, read_takes
+from avworkbench.workflow.storage.archive import (
+    Archive,
+    Format,
+    array_members,
+    open_archive,
+    write_archive,
+)
+
+log = logging.getLogger(__name__)
+
+SPEAKER_SUFFIX = ".avspeaker"
+FORMAT = Format("avspeaker", "speaker model", version=1)
+WIENER_FOLDERS = {False: "wiener/default", True: "wiener/paper"}
+FULL_SCALE = 0.99
+MAX_CLIP_S = 3600
+SURELY_SHORT_BYTES = 2_000_000
+
+
+@dataclass(frozen=True)
+class _StoredTake:
+    name: str
+    rate: int
+    samples: int
+    peak: float
+    """The FLAC is normalised, so that 16 bits suit any level."""
+
+
+@dataclass(frozen=True)
+class _Header:
+    fingerprint: str
+    takes: tuple[_StoredTake, ...]
+    crop_pixels: int
+    dct_terms: int
+    wiener_recipe: int
+
+
+@dataclass(frozen=True, eq=False)
+class SpeakerModel:
+    """What is known of one talker. Make one with `train`, or read one with `load`."""
+
+    fingerprint: str
+    """Equal for models with the same takes."""
+    clips: int
+    duration_s: float
+    takes: Callable[[], Sequence[Utterance]] = field(repr=False)
+    _wiener: dict[bool, WienerModel] = field(repr=False)
+
+    def wiener(self, paper: bool, progress: Progress = SILENT) -> WienerModel:
+        if paper not in self._wiener:
+            self._wiener[paper] = train_wiener(self.takes(), paper=paper, progress=progress)
+        return self._wiener[paper]
+
+    @staticmethod
+    def from_takes(takes: Sequence[Utterance]) -> "SpeakerModel":
+        digest = hashlib.sha1(usedforsecurity=False)
+        for take in takes:
+            digest.update(np.ascontiguousarray(take.sound).data)
+            digest.update(take.lips.dct[:].tobytes())
+        duration_s = sum(take.duration_s for take in takes)
+        return SpeakerModel(digest.hexdigest(), len(takes), duration_s, lambda: takes, {})
+
+    @staticmethod
+    def load(path: str | os.PathLike[str]) -> "SpeakerModel":
+        with open_archive(Path(path), FORMAT) as archive:
+            header = archive.content(_Header)
+            duration_s = sum(take.samples / take.rate for take in header.takes)
+            wiener = {
+                paper: WienerModel.from_arrays(archive.arrays(folder), paper)
+                for paper, folder in WIENER_FOLDERS.items()
+                if header.wiener_recipe == RECIPE
+            }
+
+        def takes() -> list[Utterance]:
+            with open_archive(Path(path), FORMAT) as archive:
+                return [_read_take(archive, *numbered) for numbered in enumerate(header.takes)]
+
+        return SpeakerModel(header.fingerprint, len(header.takes), duration_s, takes, wiener)
+
+    def save(self, path: str | os.PathLike[str], progress: Progress = SILENT) -> None:
+        check_speaker_target(Path(path))
+        fitted = {
+            folder: self.wiener(paper, progress.step(paper, 3))
+            for paper, folder in WIENER_FOLDERS.items()
+        }
+        takes = self.takes()
+        stored = tuple(
+            _StoredTake(take.name, take.rate, len(take.sound), float(np.abs(take.sound).max()) or 1)
+            for take in takes
+        )
+
+        def members() -> Iterator[tuple[str, bytes]]:
+            for folder, model in fitted.items():
+                yield from array_members(folder, model.arrays())
+            for index, take in enumerate(takes):
+                progress.step(2, 3)(index / len(takes))
+                yield from _take_members(index, take, stored[index])
+
+        header = _Header(self.fingerprint, stored, CROP_PIXELS, PAPER_DCT_TERMS, RECIPE)
+        write_archive(Path(path), FORMAT, header, members())
+
+
+def check_speaker_target(path: Path) -> None:
+    check_targets([path])
+    if path.exists() and path.suffix.lower() != SPEAKER_SUFFIX:
+        raise WorkbenchError(
+            f"{path}: exists and is not a speaker model; use a {SPEAKER_SUFFIX} name"
+        )
+
+
+def train_speaker(paths: Sequence[Path], progress: Progress = SILENT) -> SpeakerModel:
+    clips = list_clips(paths)
+    _check_lengths(clips)
+    takes = read_takes(clips, progress.part(0, 0.8, "Reading clips"))
+    model = SpeakerModel.from_takes(_without_repeats(takes))
+    for paper in WIENER_FOLDERS:
+        model.wiener(paper, progress.part(0.8, 1, "Fitting").step(paper, 2))
+    return model
+
+
+def _check_lengths(clips: Sequence[Path]) -> None:
+    """A take is held in memory, and stored as one member of the archive."""
+    for clip in clips:
+        duration_s = None
+        # A clip that cannot be read is named later, when it is skipped.
+        with suppress(WorkbenchError, OSError):
+            if clip.stat().st_size > SURELY_SHORT_BYTES:
+                duration_s = probe(clip).duration_s
+        if duration_s and duration_s > MAX_CLIP_S:
+            raise WorkbenchError(
+                f"{clip}: is longer than the limit of {MAX_CLIP_S // 60} minutes for a clip; "
+                "a few minutes of it are enough"
+            )
+
+
+def _without_repeats(takes: Sequence[Utterance]) -> list[Utterance]:
+    """A repeat could be both trained on and held out, which would flatter the training."""
+    firsts: dict[str, Utterance] = {}
+    for take in takes:
+        first = firsts.setdefault(SpeakerModel.from_takes([take]).fingerprint, take)
+        if first is not take:
+            log.warning("skipped %s: it repeats %s", take.name, first.name)
+    return list(firsts.values())
+
+
+def train_and_save(paths: Sequence[Path], target: Path, progress: Progress) -> tuple[int, float]:
+    """Gives how many clips were used, and how many seconds they last."""
+    check_speaker_target(target)
+    model = train_speaker(paths, progress.part(0, 0.9))
+    model.save(target, progress.part(0.9, 1, "Saving"))
+    return model.clips, model.duration_s
+
+
+def _take_members(index: int, take: Utterance, stored: _StoredTake) -> Iterator[tuple[str, bytes]]:
+    flac = io.BytesIO()
+    soundfile.write(
+        flac, take.sound * (FULL_SCALE / stored.peak), take.rate, "PCM_16", format="FLAC"
+    )
+    yield f"takes/{index}/sound.flac", flac.getvalue()
+    arrays = {part.name: getattr(take.lips, part.name)[:] for part in fields(Lips)}
+    # Differences between frames, which wrap around, compress far better than the frames.
+    arrays["crops"] = np.diff(arrays["crops"], axis=0, prepend=np.uint8(0))
+    yield from array_members(f"takes/{index}", arrays)
+
+
+def _read_take(archive: Archive, index: int, stored: _StoredTake) -> Utterance:
+    flac = io.BytesIO(archive.read(f"takes/{index}/sound.flac"))
+    sound, rate = soundfile.read(flac, stored.samples, dtype="float32")
+    row_shapes = {"boxes": (4,), "crops": (CROP_PIXELS, CROP_PIXELS), "dct": (PAPER_DCT_TERMS,)}
+    arrays = {part.name: archive.array(f"takes/{index}/{part.name}") for part in fields(Lips)}
+    frames = len(arrays["times_s"])
+    if (sound.shape, rate) != ((stored.samples,), stored.rate) or any(
+        not frames or array.shape != (frames, *row_shapes.get(name, ()))
+        for name, array in arrays.items()
+    ):
+        raise ValueError("a take's parts do not fit together")
+    arrays["crops"] = np.cumsum(arrays["crops"], axis=0, dtype=np.uint8)
+    return Utterance(
+        sound * np.float32(stored.peak / FULL_SCALE), rate, Lips(**arrays), stored.name
+    )

@@ -1,1 +1,0 @@
-"""Makes the neural method's starting weights from GRID's training clips and synthetic speech."""

@@ -1,0 +1,71 @@
+from dataclasses import replace
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from avworkbench.engine.av.active_speaker.gate import FADE_S, lip_gate, protect_solo
+from avworkbench.engine.av.active_speaker.segments import Segment
+from avworkbench.engine.core.sliced import keep_in_memory
+from avworkbench.progress import SILENT
+
+RATE = 8000
+SPANS = st.lists(st.builds(Segment, st.floats(-1, 21), st.floats(-1, 21)), max_size=4)
+
+
+def between(start_s, stop_s):
+    return slice(round(start_s * RATE), round(stop_s * RATE))
+
+
+def gate(talk, solo=((), ())):
+    return lip_gate(talk.mixture, RATE, talk.lips, talk.activities, solo, keep_in_memory, SILENT)
+
+
+def test_solo_speech_is_untouched_and_the_rest_is_left_alone():
+    mixture, *sources = np.random.default_rng(0).standard_normal((3, 20 * RATE, 1), np.float32)
+    sources = np.hstack(sources)
+    solo = [[Segment(1, 4), Segment(15, 18)], [Segment(3, 6)]]
+    tracks = protect_solo(mixture, sources, RATE, solo, keep_in_memory)
+    for talker, span in (0, between(1, 3)), (1, between(4, 6)), (0, between(15, 18)):
+        np.testing.assert_array_equal(tracks[span, talker], mixture[span, 0])
+        assert not tracks[span, 1 - talker].any()
+    for span in between(0, 0.97), between(3.03, 3.97), between(6.03, 14.97):
+        np.testing.assert_array_equal(tracks[span], sources[span])
+
+
+@given(SPANS, SPANS)
+def test_protection_never_clicks_and_the_tracks_still_add_up(one, other):
+    mixture = np.ones((20 * RATE, 1), np.float32)
+    tracks = protect_solo(mixture, mixture * [0.3, 0.7], RATE, [one, other], keep_in_memory)
+    np.testing.assert_allclose(tracks.sum(axis=1), 1, atol=1e-6)
+    assert np.abs(np.diff(tracks, axis=0)).max() < 2.1 / (FADE_S * RATE)
+
+
+def test_still_lips_are_silent_and_an_overlap_is_shared(converse):
+    talk = converse([[(0.5, 4), (9, 13)], [(5, 13)]], 14)
+    tracks = gate(talk)
+    for talker, span in (0, between(0.6, 4)), (1, between(5, 8.4)):
+        assert not tracks[span, 1 - talker].any()
+        np.testing.assert_allclose(tracks[span, talker], talk.mixture[span, 0], atol=1e-3)
+    both = between(9.2, 12.8)
+    np.testing.assert_allclose(tracks[both].sum(axis=1), talk.mixture[both, 0], atol=1e-3)
+    assert (tracks[both].std(axis=0) > 0.3 * talk.mixture[both].std()).all()
+
+
+def test_a_solo_stretch_outranks_moving_lips(converse):
+    talk = converse([[(0, 5)], []], 5, mouthing=[[], [(0, 5)]])
+    expected = np.hstack([talk.mixture, 0 * talk.mixture])
+    np.testing.assert_array_equal(gate(talk, [[Segment(0, 5)], []]), expected)
+
+
+def test_an_unseen_talker_gets_what_no_lips_explain(converse):
+    talk = converse([[(0, 2)], [(3, 6)]], 6)
+    talk.lips[1] = replace(talk.lips[1], confidence=0 * talk.lips[1].confidence)
+    span = between(3, 5.5)
+    np.testing.assert_allclose(gate(talk)[span, 1], talk.mixture[span, 0], atol=1e-6)
+
+
+def test_the_gains_are_smooth(converse):
+    talk = converse([[(0.5, 4)], [(3, 6)]], 7)
+    talk.mixture[:] = 1
+    assert np.abs(np.diff(gate(talk), axis=0)).max() < 1 / (0.04 * RATE)
