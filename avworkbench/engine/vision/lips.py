@@ -28,6 +28,8 @@ class Lips:
     """`(frames, CROP_PIXELS, CROP_PIXELS)` uint8: the box's content, in grey."""
     dct: SlicedArray
     """`(frames, PAPER_DCT_TERMS)` float32: zig-zag DCT of the box at `REGION_PIXELS` square."""
+    features: SlicedArray = None  # type: ignore[assignment]
+    """`(frames, FEATURES)` float32 from `lip_features`. NaN where the mouth cannot be read."""
 
     @property
     def seen(self) -> np.ndarray:

@@ -178,7 +178,7 @@ def _take_members(index: int, take: Utterance, stored: _StoredTake) -> Iterator[
         flac, take.sound * (FULL_SCALE / stored.peak), take.rate, "PCM_16", format="FLAC"
     )
     yield f"takes/{index}/sound.flac", flac.getvalue()
-    arrays = {part.name: getattr(take.lips, part.name)[:] for part in fields(Lips)}
+    arrays = {part.name: getattr(take.lips, part.name)[:] for part in fields(Lips)[:6]}
     # Differences between frames, which wrap around, compress far better than the frames.
     arrays["crops"] = np.diff(arrays["crops"], axis=0, prepend=np.uint8(0))
     yield from array_members(f"takes/{index}", arrays)
@@ -188,7 +188,7 @@ def _read_take(archive: Archive, index: int, stored: _StoredTake) -> Utterance:
     flac = io.BytesIO(archive.read(f"takes/{index}/sound.flac"))
     sound, rate = soundfile.read(flac, stored.samples, dtype="float32")
     row_shapes = {"boxes": (4,), "crops": (CROP_PIXELS, CROP_PIXELS), "dct": (PAPER_DCT_TERMS,)}
-    arrays = {part.name: archive.array(f"takes/{index}/{part.name}") for part in fields(Lips)}
+    arrays = {part.name: archive.array(f"takes/{index}/{part.name}") for part in fields(Lips)[:6]}
     frames = len(arrays["times_s"])
     if (sound.shape, rate) != ((stored.samples,), stored.rate) or any(
         not frames or array.shape != (frames, *row_shapes.get(name, ()))
