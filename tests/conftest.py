@@ -32,7 +32,7 @@ def demo_pipeline():
     """Shared, so that the demo is tracked once."""
     from avworkbench.workflow.stages.pipeline import Pipeline
 
-    return Pipeline(trains_elsewhere=True)
+    return Pipeline(trains_in_worker=True)
 
 
 @pytest.fixture(scope="session")
@@ -41,7 +41,7 @@ def demo_result(demo_pipeline):
     from avworkbench.workflow.export.result import Result
 
     project = demo_project(demo_pipeline)
-    return Result(project, demo_pipeline.recording(project), demo_pipeline.outcome(project))
+    return Result(project, demo_pipeline.recording(project), demo_pipeline.separate(project))
 
 
 def write_video(path, pictures, sound, rate):

@@ -59,7 +59,7 @@ def test_swapping_the_twins_lips_swaps_the_outputs(corpus, models, scored):
         corpus / "scenes/twins.mp4", speakers=models[:1] * 2, method="wiener"
     )
     project = swap_faces(twins.project, *twins.project.talkers)
-    swapped = Result(project, twins.recording, Pipeline().outcome(project))
+    swapped = Result(project, twins.recording, Pipeline().separate(project))
     assert scored(twins, "twins", "sir_db").min() > 4
     np.testing.assert_allclose(swapped.sources, twins.sources[:, ::-1], atol=1e-4)
 

@@ -85,8 +85,8 @@ def demo(arguments: Namespace) -> int:
     pipeline = Pipeline()
     with progress_bar() as progress:
         project = demo_project(pipeline, progress.part(0, 0.5))
-        outcome = pipeline.outcome(project, progress.part(0.5, 0.9))
-        result = Result(project, pipeline.recording(project), outcome)
+        method_result = pipeline.separate(project, progress.part(0.5, 0.9))
+        result = Result(project, pipeline.recording(project), method_result)
         written = result.save(arguments.output, progress=progress.part(0.9, 1))
     _report(result, written)
     references = [talker.reference for talker in project.talkers if talker.reference]

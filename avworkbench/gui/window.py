@@ -114,8 +114,8 @@ class Window(QMainWindow):
             set_reason(dock.widget(), None if is_open else "Open a video first")
         self.setWindowTitle(f"{document.title}[*] – avworkbench" if is_open else "avworkbench[*]")
         self.setWindowModified(is_open and document.modified)
-        learning = self.session.analysis.learning
-        has_curve = bool(self.session.analysis.is_training and learning and len(learning.curve))
+        adaptation = self.session.analysis.adaptation
+        has_curve = bool(self.session.analysis.is_training and adaptation and len(adaptation.curve))
         if has_curve and not self._had_curve:
             self.docks.by_title["Learning"].raise_()
         self._had_curve = has_curve

@@ -8,27 +8,27 @@ import soxr
 
 from avworkbench.engine.av.utterance import Utterance
 from avworkbench.engine.vision.lips import Lips
-from avworkbench.workflow.stages.clips import list_clips, read_takes
+from avworkbench.workflow.stages.clips import list_clips, read_utterances
 
-__all__ = ["clips", "join_takes", "read_takes"]
+__all__ = ["clips", "join_utterances", "read_utterances"]
 
 
 def clips(folder: Path) -> list[Path]:
     return list_clips([folder])
 
 
-def join_takes(takes: Sequence[Utterance]) -> Utterance:
+def join_utterances(utterances: Sequence[Utterance]) -> Utterance:
     """The takes one after another, at the first one's rate."""
-    rate = takes[0].rate
-    sounds = [soxr.resample(take.sound, take.rate, rate) for take in takes]
+    rate = utterances[0].rate
+    sounds = [soxr.resample(utterance.sound, utterance.rate, rate) for utterance in utterances]
     starts_s = np.cumsum([0, *map(len, sounds[:-1])]) / rate
     # Frames that outlast their take's sound would run into the next take.
-    kept = [take.lips.times_s < take.duration_s for take in takes]
+    kept = [utterance.lips.times_s < utterance.duration_s for utterance in utterances]
 
     def joined(parts: Sequence[np.ndarray]) -> np.ndarray:
         return np.concatenate([part[keep] for part, keep in zip(parts, kept, strict=True)])
 
-    every = [take.lips for take in takes]
+    every = [utterance.lips for utterance in utterances]
     lips = Lips(
         times_s=joined([each.times_s + at for each, at in zip(every, starts_s, strict=True)]),
         boxes=joined([each.boxes for each in every]),

@@ -11,7 +11,7 @@ import numpy as np
 
 from avworkbench.engine.methods.curves import GainCurve
 from avworkbench.engine.methods.protocol import MethodSettings
-from avworkbench.engine.methods.table import AUTO, check_choice
+from avworkbench.engine.methods.table import AUTO, check_settings
 from avworkbench.engine.vision.boxes import Box
 from avworkbench.errors import WorkbenchError
 from avworkbench.media.video import open_picture
@@ -22,7 +22,7 @@ from avworkbench.workflow.project.edits import with_sound
 from avworkbench.workflow.project.file import is_project, load_project, missing_files
 from avworkbench.workflow.stages.pipeline import Pipeline
 from avworkbench.workflow.stages.syncing import estimate_offsets, with_offsets
-from avworkbench.workflow.stages.talkers import cast_boxes, cast_faces, warn_of_unseen
+from avworkbench.workflow.stages.talkers import add_boxes, add_found_faces, warn_of_unseen
 from avworkbench.workflow.storage.speaker import SpeakerModel, train_speaker
 
 if TYPE_CHECKING:
@@ -87,10 +87,10 @@ def separate(
     if len(rois):
         if any(np.shape(roi) != (4,) for roi in rois):
             raise WorkbenchError("give a list of boxes, each of four numbers: x, y, width, height")
-        project = cast_boxes(replace(project, talkers=()), [Box(*map(float, roi)) for roi in rois])
+        project = add_boxes(replace(project, talkers=()), [Box(*map(float, roi)) for roi in rois])
 
     recording = pipeline.recording(project, report.part(0, 0.05))
-    project = cast_faces(project, pipeline, report.part(0.05, 0.35))
+    project = add_found_faces(project, pipeline, report.part(0.05, 0.35))
     if models and len(models) != len(project.talkers):
         raise WorkbenchError(
             f"found {len(project.talkers)} talker(s) for {len(models)} speaker model(s); give one "
@@ -102,7 +102,7 @@ def separate(
     pipeline.all_lips(project, report.part(0.35, 0.4))
     project = with_offsets(project, estimate_offsets(project, pipeline, report.part(0.4, 0.42)))
     warn_of_unseen(project, pipeline)
-    return Result(project, recording, pipeline.outcome(project, report.part(0.42, 1)))
+    return Result(project, recording, pipeline.separate(project, report.part(0.42, 1)))
 
 
 def score(estimates: "Signals", references: "Signals", rate: int | None = None) -> list["Scores"]:
@@ -146,7 +146,7 @@ def _choice(
         online or base.online,
         base.steps if steps is None else (steps,),
     )
-    check_choice(choice)
+    check_settings(choice)
     return choice
 
 

@@ -6,12 +6,12 @@ from avworkbench.progress import SILENT, Progress
 from avworkbench.resources import resource
 from avworkbench.workflow.project.document import Project, Video
 from avworkbench.workflow.stages.pipeline import Pipeline
-from avworkbench.workflow.stages.talkers import cast_faces
+from avworkbench.workflow.stages.talkers import add_found_faces
 
 DEMO_VIDEO = resource("demo/demo.mp4")
 
 
-def uncast_demo() -> Project:
+def demo_without_talkers() -> Project:
     return Project(videos=(Video(DEMO_VIDEO, synced=True),)).with_choice(method="wiener")
 
 
@@ -29,4 +29,4 @@ def with_demo_talkers(project: Project) -> Project:
 
 
 def demo_project(pipeline: Pipeline, progress: Progress = SILENT) -> Project:
-    return with_demo_talkers(cast_faces(uncast_demo(), pipeline, progress))
+    return with_demo_talkers(add_found_faces(demo_without_talkers(), pipeline, progress))

@@ -11,12 +11,12 @@ import numpy as np
 
 from avworkbench.engine.av.demixing import MultichannelInput
 from avworkbench.engine.methods.kalman import batch
-from avworkbench.engine.methods.kalman.cues import UNSEEN, scene_cues
+from avworkbench.engine.methods.kalman.cues import UNSEEN, input_cues
 from avworkbench.engine.methods.kalman.excerpts import read_excerpts
 from avworkbench.engine.methods.kalman.model import Form, Model, observe, smooth
 from avworkbench.engine.methods.kalman.online import OnlineDemixer
 from avworkbench.engine.vision.activity import TICKS_PER_S
-from avworkbench.lab.grid import clips, join_takes, read_takes
+from avworkbench.lab.grid import clips, join_utterances, read_utterances
 from avworkbench.progress import SILENT
 from avworkbench.workflow.storage.spill import spill
 from resources.measure.kalman_study import METHODS, paper_scene
@@ -29,16 +29,19 @@ REPEATS = 3
 
 def run(corpus: Path) -> str:
     """A Markdown table. Times are the best of a few runs, so they leave out compiling."""
-    takes = [join_takes(read_takes(clips(corpus / "grid" / n / "test")[:4])) for n in ("s1", "s4")]
-    scene, _ = paper_scene(takes, RATE, snr_db=0, seed=0)
-    duration_s = len(scene.mixture) / RATE
-    rows = _smoothing_rows(scene)
+    utterances = [
+        join_utterances(read_utterances(clips(corpus / "grid" / n / "test")[:4]))
+        for n in ("s1", "s4")
+    ]
+    inputs, _ = paper_scene(utterances, RATE, snr_db=0, seed=0)
+    duration_s = len(inputs.mixture) / RATE
+    rows = _smoothing_rows(inputs)
     for name, method in METHODS.items():
-        speed = duration_s / _seconds(partial(method, scene, progress=SILENT))
+        speed = duration_s / _seconds(partial(method, inputs, progress=SILENT))
         rows[f"{name}, with learning, {duration_s:.0f} s"] = f"{speed:.0f} × real time"
     rows["Online delay"] = f"{1000 * OnlineDemixer(RATE, 2, 2).delay_samples / RATE:.0f} ms"
     for minutes in MINUTES:
-        long = _looped(scene, round(60 * minutes / duration_s))
+        long = _looped(inputs, round(60 * minutes / duration_s))
         for name in "ICA", "AVBSS", "AVBSS online":
             peak = _peak_bytes(partial(METHODS[name], long, progress=SILENT))
             rows[f"{name}, peak allocation, {minutes} min"] = f"{peak / 1e6:.0f} MB"
@@ -46,12 +49,12 @@ def run(corpus: Path) -> str:
     return "\n".join(["| measure | result |", "|---|---|", *lines])
 
 
-def _smoothing_rows(scene: MultichannelInput) -> dict[str, str]:
-    samples = scene.mixture[:PASS_SAMPLES].astype(np.float64)
-    lip_states = scene_cues(scene, batch.LIPS_LEAD_S).at_audio_rate(RATE, 0, PASS_SAMPLES).states
+def _smoothing_rows(inputs: MultichannelInput) -> dict[str, str]:
+    samples = inputs.mixture[:PASS_SAMPLES].astype(np.float64)
+    lip_states = input_cues(inputs, batch.LIPS_LEAD_S).at_audio_rate(RATE, 0, PASS_SAMPLES).states
     rows = {}
     for name, form in ("ABSS", Form.AUDIO_ONLY), ("AVBSS", Form.SWITCHED):
-        model, _ = batch.learn(form, read_excerpts(scene), SILENT)
+        model, _ = batch.learn(form, read_excerpts(inputs), SILENT)
         # statsmodels, too, is spared matrices that vary in time where the model has none.
         states = lip_states if form is Form.SWITCHED else np.full((1, 2), UNSEEN)
         ours = _seconds(partial(smooth, model, observe(form, samples, lip_states)))
@@ -83,7 +86,7 @@ def _statsmodels_pass(model: Model, samples: np.ndarray, states: np.ndarray) -> 
     return peer.smooth
 
 
-def _looped(scene: MultichannelInput, times: int) -> MultichannelInput:
+def _looped(inputs: MultichannelInput, times: int) -> MultichannelInput:
     activities = tuple(
         replace(
             each,
@@ -91,10 +94,10 @@ def _looped(scene: MultichannelInput, times: int) -> MultichannelInput:
             seen=np.tile(each.seen[:-1], times),
             opening=np.tile(each.opening[:-1], times),
         )
-        for each in scene.activities
+        for each in inputs.activities
     )
     # A whole number of ticks, so that the lips stay in step with the sound.
-    once = scene.mixture[: (len(scene.activities[0].motion) - 1) * RATE // TICKS_PER_S]
+    once = inputs.mixture[: (len(inputs.activities[0].motion) - 1) * RATE // TICKS_PER_S]
     return MultichannelInput(spill([once] * times), RATE, activities, spill)
 
 

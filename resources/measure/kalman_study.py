@@ -12,7 +12,7 @@ from avworkbench.engine.av.demixing import Demixing, MultichannelInput
 from avworkbench.engine.av.utterance import Utterance
 from avworkbench.engine.methods.kalman.methods import demix_abss, demix_avbss, demix_ica
 from avworkbench.engine.vision.activity import Thresholds, lip_activity
-from avworkbench.lab.grid import clips, join_takes, read_takes
+from avworkbench.lab.grid import clips, join_utterances, read_utterances
 from avworkbench.media.sound import read_sound
 from avworkbench.progress import SILENT
 from avworkbench.workflow.stages.tracking import find_mouths
@@ -36,8 +36,10 @@ METHODS: dict[str, Callable[..., Demixing]] = {
 def run(corpus: Path) -> str:
     """Markdown tables of SI-SDR in dB. Output n is always scored against talker n."""
     count = MIXTURES * CLIPS_A_MIXTURE
-    talkers = [read_takes(clips(corpus / "grid" / name / "test")[:count]) for name in ("s1", "s4")]
-    pairs = [[_passage(takes, index) for takes in talkers] for index in range(MIXTURES)]
+    talkers = [
+        read_utterances(clips(corpus / "grid" / name / "test")[:count]) for name in ("s1", "s4")
+    ]
+    pairs = [[_passage(utterances, index) for utterances in talkers] for index in range(MIXTURES)]
     tables = []
     for rate in RATES:
         rows = {}
@@ -49,24 +51,28 @@ def run(corpus: Path) -> str:
 
 
 def paper_scene(
-    takes: Sequence[Utterance], rate: int, snr_db: float, seed: int
+    utterances: Sequence[Utterance], rate: int, snr_db: float, seed: int
 ) -> tuple[MultichannelInput, np.ndarray]:
     """Two equally loud talkers under the paper's matrix and white noise, and the talkers alone."""
-    sounds = [soxr.resample(take.sound, take.rate, rate) for take in takes]
+    sounds = [soxr.resample(utterance.sound, utterance.rate, rate) for utterance in utterances]
     length = min(map(len, sounds))
     sources = np.stack([0.02 * sound[:length] / sound.std() for sound in sounds], axis=1)
     clean = sources @ MIXING.T
     noise = np.random.default_rng(seed).normal(0, clean.std() * 10 ** (-snr_db / 20), clean.shape)
-    activities = tuple(lip_activity(take.lips, length / rate, Thresholds()) for take in takes)
-    lips = tuple(take.lips for take in takes)
+    activities = tuple(
+        lip_activity(utterance.lips, length / rate, Thresholds()) for utterance in utterances
+    )
+    lips = tuple(utterance.lips for utterance in utterances)
     return MultichannelInput(
         (clean + noise).astype(np.float32), rate, activities, lips=lips
     ), sources
 
 
-def _passage(takes: Sequence[Utterance], index: int) -> Utterance:
+def _passage(utterances: Sequence[Utterance], index: int) -> Utterance:
     first = index * CLIPS_A_MIXTURE
-    return join_takes([takes[k % len(takes)] for k in range(first, first + CLIPS_A_MIXTURE)])
+    return join_utterances(
+        [utterances[k % len(utterances)] for k in range(first, first + CLIPS_A_MIXTURE)]
+    )
 
 
 def _recorded(corpus: Path) -> tuple[MultichannelInput, np.ndarray]:
@@ -78,10 +84,10 @@ def _recorded(corpus: Path) -> tuple[MultichannelInput, np.ndarray]:
     return MultichannelInput(mixture, rate, activities, lips=faces), np.hstack(sources)
 
 
-def _scores(scene: MultichannelInput, sources: np.ndarray) -> np.ndarray:
+def _scores(inputs: MultichannelInput, sources: np.ndarray) -> np.ndarray:
     # Each talker's baseline is the microphone that favours them.
-    outputs = [scene.mixture[:][:, MIXING.argmax(axis=0)]]
-    outputs += [method(scene, progress=SILENT).sources[:] for method in METHODS.values()]
+    outputs = [inputs.mixture[:][:, MIXING.argmax(axis=0)]]
+    outputs += [method(inputs, progress=SILENT).sources[:] for method in METHODS.values()]
     return np.array([np.mean(list(map(si_sdr_db, output.T, sources.T))) for output in outputs])
 
 

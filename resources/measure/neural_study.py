@@ -16,7 +16,7 @@ from avworkbench.engine.methods.neural.layers import Weights
 from avworkbench.engine.methods.neural.separator import separate
 from avworkbench.engine.methods.neural.training import default_steps, train
 from avworkbench.engine.vision.lips import Lips
-from avworkbench.lab.grid import clips, read_takes
+from avworkbench.lab.grid import clips, read_utterances
 from avworkbench.progress import SILENT
 from avworkbench.workflow.stages.network import starting_weights
 from resources.measure.solo_study import SCENE_CLIP_S, Conversation, read_scene
@@ -59,7 +59,7 @@ class Study:
     start: Weights
 
     def man_and_woman(self) -> Iterator[str]:
-        weights = _trained([self._takes("s1/train"), self._takes("s4/train")], self.start)
+        weights = _trained([self._utterances("s1/train"), self._utterances("s4/train")], self.start)
         pairs = self._pairs("s1", "s4")
         yield from _lips_rows("s1 against s4", pairs, weights)
         for loud, name in enumerate(("s1", "s4")):
@@ -72,17 +72,17 @@ class Study:
         yield _row("s1 against s4", "both gone for 1 s", talks, _by(weights, _gone_for_a_second))
 
     def same_voice(self) -> Iterator[str]:
-        weights = _trained([self._takes("s1/train")] * 2, self.start)
+        weights = _trained([self._utterances("s1/train")] * 2, self.start)
         yield from _lips_rows("s1 against s1", self._pairs("s1", "s1"), weights)
 
     def few_clips(self) -> Iterator[str]:
-        takes = [read_takes(self._spread(f"{name}/train")) for name in ("s1", "s4")]
+        utterances = [read_utterances(self._spread(f"{name}/train")) for name in ("s1", "s4")]
         name, pairs = f"{FEW_CLIPS} clips a talker", self._pairs("s1", "s4")
-        yield from _lips_rows(name, pairs, _trained(takes, self.start))
+        yield from _lips_rows(name, pairs, _trained(utterances, self.start))
 
     def untrained(self) -> Iterator[str]:
         """The starting weights alone, on talkers whom they never met."""
-        others, by_start = self._takes("others"), _by(self.start, LIPS["true"])
+        others, by_start = self._utterances("others"), _by(self.start, LIPS["true"])
         for count in 2, 3, 4:
             talks = [_mix(group) for group in combinations(others, count)]
             yield _row(f"{count} strangers, untrained", "true", talks, by_start)
@@ -103,18 +103,18 @@ class Study:
     def _conversation_rows(self, name: str, start: Weights | None) -> Iterator[str]:
         talk = read_scene(self.corpus, "conversation")
         solo = find_solo(talk.mixture, talk.rate, talk.lips, talk.activities, SILENT)
-        takes = [
+        utterances = [
             cut_utterances(talk.mixture, talk.rate, lips, own)
             for lips, own in zip(talk.lips, solo, strict=True)
         ]
-        weights = _trained(takes, start)
+        weights = _trained(utterances, start)
         listed = self.corpus / "scenes" / "conversation.overlaps.txt"
         overlaps = [Segment(*span_s) for span_s in np.loadtxt(listed, usecols=(0, 1))]
         for kind, change in LIPS.items():
             scores = _turn_scores(talk, _by(weights, change)(talk), overlaps)
             yield f"| {name} | {kind} | {scores} |"
 
-    def _takes(self, folder: str) -> list[Utterance]:
+    def _utterances(self, folder: str) -> list[Utterance]:
         return _read_folder(self.corpus / "grid" / folder)
 
     def _spread(self, folder: str) -> list[Path]:
@@ -122,7 +122,7 @@ class Study:
         return every[:: len(every) // FEW_CLIPS][:FEW_CLIPS]
 
     def _pairs(self, first: str, second: str) -> list[tuple[Utterance, Utterance]]:
-        ones, others = self._takes(f"{first}/test"), self._takes(f"{second}/test")
+        ones, others = self._utterances(f"{first}/test"), self._utterances(f"{second}/test")
         order = np.random.default_rng(0).permutation(len(ones))
         return [
             (ones[order[at]], others[order[-1 - at] if first == second else at % len(others)])
@@ -153,20 +153,24 @@ def run(corpus: Path, *parts: str) -> str:
 
 @cache
 def _read_folder(folder: Path) -> list[Utterance]:
-    return read_takes(clips(folder))
+    return read_utterances(clips(folder))
 
 
-def _trained(takes: Sequence[Sequence[Utterance]], start: Weights | None) -> Weights:
-    steps = STEPS_FROM_NOTHING if start is None else default_steps(takes)
-    return next(each for each in train(takes, start, steps=steps) if each.step >= steps).weights
+def _trained(utterances: Sequence[Sequence[Utterance]], start: Weights | None) -> Weights:
+    steps = STEPS_FROM_NOTHING if start is None else default_steps(utterances)
+    return next(
+        each for each in train(utterances, start, steps=steps) if each.step >= steps
+    ).weights
 
 
-def _mix(takes: Sequence[Utterance], gains: np.ndarray | float = 1.0) -> Conversation:
-    length = min(len(take.sound) for take in takes)
-    sources = np.stack([take.sound[:length] for take in takes], axis=1)
+def _mix(utterances: Sequence[Utterance], gains: np.ndarray | float = 1.0) -> Conversation:
+    length = min(len(utterance.sound) for utterance in utterances)
+    sources = np.stack([utterance.sound[:length] for utterance in utterances], axis=1)
     sources *= 0.05 * gains / sources.std(axis=0)
     mixture = sources.sum(axis=1, keepdims=True)
-    return Conversation(mixture, sources, takes[0].rate, [take.lips for take in takes])
+    return Conversation(
+        mixture, sources, utterances[0].rate, [utterance.lips for utterance in utterances]
+    )
 
 
 def _by(weights: Weights, change: Callable[[Lips], Lips]) -> Callable[[Conversation], np.ndarray]:

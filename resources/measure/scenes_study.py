@@ -43,7 +43,7 @@ def wiener(corpus: Path) -> str:
     }
     twins = avworkbench.separate(corpus / "scenes/twins.mp4", speakers=[man, man], method="wiener")
     project = swap_faces(twins.project, *twins.project.talkers)
-    swapped = Result(project, twins.recording, Pipeline().outcome(project))
+    swapped = Result(project, twins.recording, Pipeline().separate(project))
     results["`twins.mp4`, H1"] = twins, truths(corpus, "twins")
     results["Its lips swapped"] = swapped, truths(corpus, "twins")
     results["Its lips and references swapped"] = swapped, truths(corpus, "twins")[::-1]

@@ -21,7 +21,7 @@ from avworkbench.engine.core.sliced import keep_in_memory
 from avworkbench.engine.vision.activity import Activity, Thresholds, lip_activity
 from avworkbench.engine.vision.dct import zigzag_dct
 from avworkbench.engine.vision.lips import CROP_PIXELS, PAPER_DCT_TERMS, Lips
-from avworkbench.lab.grid import clips, read_takes
+from avworkbench.lab.grid import clips, read_utterances
 from avworkbench.media.sound import read_sound
 from avworkbench.progress import SILENT
 from avworkbench.workflow.stages.tracking import find_mouths
@@ -65,7 +65,7 @@ class Conversation:
 
 def run(corpus: Path) -> str:
     s1, s4, others = (
-        read_takes(clips(corpus / "grid" / folder)[first::every])
+        read_utterances(clips(corpus / "grid" / folder)[first::every])
         for folder, first, every in (("s1/train", 5, 10), ("s4/train", 0, 1), ("others", 0, 1))
     )
     cases = {
@@ -75,7 +75,7 @@ def run(corpus: Path) -> str:
         "8 dB SNR, levels 8 dB apart": ([s1, s4], Conditions(snr_db=8, level_step_db=8)),
         "RT60 0.5 s": ([s1, s4], Conditions(reverberation_s=0.5, snr_db=20)),
         "one of two never seen": ([s1, s4], Conditions(unseen_talkers=1)),
-        "six talkers": ([s1, s4, *([take] for take in others)], Conditions()),
+        "six talkers": ([s1, s4, *([utterance] for utterance in others)], Conditions()),
         "20 s long": ([s1, s4], Conditions(duration_s=20)),
         "20 s, mostly overlap": (
             [s1, s4],
@@ -217,14 +217,14 @@ def _reverberant(sources: np.ndarray, rt60_s: float, random: np.random.Generator
     return oaconvolve(sources, echoes, axes=0)[: len(sources)].astype(np.float32)
 
 
-def _sentence(take: Utterance, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def _sentence(utterance: Utterance, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """A clip's sound and crops, with a short pause left on either side."""
-    sound = soxr.resample(take.sound, take.rate, RATE)
+    sound = soxr.resample(utterance.sound, utterance.rate, RATE)
     spoken = np.flatnonzero(speaking(sound[:, None], RATE))
     first = max(spoken[0] - random.integers(2, 7), 0)
-    stop = min(spoken[-1] + random.integers(2, 7), len(sound) // FRAME, len(take.lips.times_s))
+    stop = min(spoken[-1] + random.integers(2, 7), len(sound) // FRAME, len(utterance.lips.times_s))
     sound = sound[first * FRAME : stop * FRAME]
-    return sound * (0.05 / sound.std()), take.lips.crops[first:stop]
+    return sound * (0.05 / sound.std()), utterance.lips.crops[first:stop]
 
 
 def _show(face: tuple[np.ndarray, np.ndarray], start: int, crops: np.ndarray) -> None:
@@ -235,7 +235,7 @@ def _show(face: tuple[np.ndarray, np.ndarray], start: int, crops: np.ndarray) ->
 
 
 def _listening(
-    takes: Sequence[Utterance], frames: int, restless: bool, random: np.random.Generator
+    utterances: Sequence[Utterance], frames: int, restless: bool, random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Crops and cuts. A restless listener mouths words a fifth of the time, and smiles as much."""
     face = np.zeros((frames, CROP_PIXELS, CROP_PIXELS), np.uint8), np.zeros(frames, bool)
@@ -244,12 +244,15 @@ def _listening(
     corners = across * np.exp(-(across**2 + down**2) / 2)
     start = 0
     while start < frames:
-        take, chance = takes[int(random.integers(len(takes)))], random.random() if restless else 1
+        utterance, chance = (
+            utterances[int(random.integers(len(utterances)))],
+            random.random() if restless else 1,
+        )
         count = random.integers(FPS, 3 * FPS)
         back_and_forth = np.abs(np.arange(count) % (2 * REST_FRAMES - 2) - REST_FRAMES + 1)
-        crops = take.lips.crops[-REST_FRAMES:][back_and_forth]
+        crops = utterance.lips.crops[-REST_FRAMES:][back_and_forth]
         if chance < 0.2:
-            crops = _sentence(take, random)[1]
+            crops = _sentence(utterance, random)[1]
         elif chance < 0.4:
             for at, size in enumerate(8 * np.minimum(2 * np.hanning(count), 1).astype(np.float32)):
                 sampled = x - size * corners, y + size * corners * across

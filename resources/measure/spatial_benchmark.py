@@ -16,16 +16,16 @@ from avworkbench.lab.peers import WINDOWS, Peer
 from avworkbench.lab.rooms import Room
 from avworkbench.progress import SILENT
 from avworkbench.workflow.storage.spill import spill
-from resources.measure.spatial_study import FIRST_SEED, PAIRS, TRIO, read_test_takes, room_case
+from resources.measure.spatial_study import FIRST_SEED, PAIRS, TRIO, read_test_utterances, room_case
 
 REPEATS = 2
 MINUTES = (2, 20)
 
 
 def run(corpus: Path) -> str:
-    takes = read_test_takes(corpus)
+    utterances = read_test_utterances(corpus)
     scenes = [
-        room_case(takes, cast, Room(microphones=microphones, seed=FIRST_SEED)).scene
+        room_case(utterances, cast, Room(microphones=microphones, seed=FIRST_SEED)).inputs
         for cast, microphones in ((PAIRS[0], 2), (TRIO, 2), (PAIRS[0], 4))
     ]
     lines = [
@@ -43,27 +43,27 @@ def run(corpus: Path) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _speed_row(scene: MultichannelInput) -> str:
+def _speed_row(inputs: MultichannelInput) -> str:
     """The best of a few runs, so that compiling is left out, and the peer's faster window."""
 
     def seconds(work: Callable[[], object]) -> float:
         return min(repeat(work, number=1, repeat=REPEATS))
 
-    talkers, duration_s = len(scene.activities), len(scene.mixture) / scene.rate
-    spatial_s = seconds(partial(demix_spatial, scene, progress=SILENT))
+    talkers, duration_s = len(inputs.activities), len(inputs.mixture) / inputs.rate
+    spatial_s = seconds(partial(demix_spatial, inputs, progress=SILENT))
     peer_s = min(
-        seconds(partial(Peer("FastMNMF2", window).separate, scene.mixture[:], talkers))
+        seconds(partial(Peer("FastMNMF2", window).separate, inputs.mixture[:], talkers))
         for window in WINDOWS
     )
     return (
-        f"| {talkers} | {scene.mixture.shape[1]} | {duration_s:.0f} s | {peer_s:.2f} s "
+        f"| {talkers} | {inputs.mixture.shape[1]} | {duration_s:.0f} s | {peer_s:.2f} s "
         f"| {spatial_s:.2f} s | {peer_s / spatial_s:.1f} | {duration_s / spatial_s:.0f} |"
     )
 
 
-def _looped(scene: MultichannelInput, minutes: int) -> MultichannelInput:
+def _looped(inputs: MultichannelInput, minutes: int) -> MultichannelInput:
     """The scene's whole seconds over and over, on disk, as the workflow holds a long recording."""
-    loop_s = len(scene.mixture) // scene.rate
+    loop_s = len(inputs.mixture) // inputs.rate
     count = -(-60 * minutes // loop_s)
 
     def again(ticks: np.ndarray) -> np.ndarray:
@@ -71,16 +71,16 @@ def _looped(scene: MultichannelInput, minutes: int) -> MultichannelInput:
 
     activities = tuple(
         replace(each, motion=again(each.motion), seen=again(each.seen), opening=again(each.opening))
-        for each in scene.activities
+        for each in inputs.activities
     )
-    mixture = spill([scene.mixture[: loop_s * scene.rate]] * count)
-    return MultichannelInput(mixture, scene.rate, activities, spill)
+    mixture = spill([inputs.mixture[: loop_s * inputs.rate]] * count)
+    return MultichannelInput(mixture, inputs.rate, activities, spill)
 
 
-def _peak_bytes(scene: MultichannelInput) -> int:
+def _peak_bytes(inputs: MultichannelInput) -> int:
     tracemalloc.start()
     try:
-        demix_spatial(scene, progress=SILENT)
+        demix_spatial(inputs, progress=SILENT)
         return tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()

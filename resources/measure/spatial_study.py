@@ -13,7 +13,7 @@ from avworkbench.engine.av.demixing import MultichannelInput
 from avworkbench.engine.av.utterance import Utterance
 from avworkbench.engine.methods.spatial.method import demix_spatial
 from avworkbench.engine.vision.activity import Activity, Thresholds, lip_activity
-from avworkbench.lab.grid import clips, join_takes, read_takes
+from avworkbench.lab.grid import clips, join_utterances, read_utterances
 from avworkbench.lab.peers import PEERS
 from avworkbench.lab.rooms import Room, random_room, record
 from avworkbench.media.sound import read_sound
@@ -33,7 +33,7 @@ COLUMNS = ("microphone 1", "best peer", "spatial", "lead", "without lips", "from
 @dataclass(frozen=True, eq=False)
 class Case:
     name: str
-    scene: MultichannelInput
+    inputs: MultichannelInput
     images: np.ndarray
 
 
@@ -46,13 +46,13 @@ class Result:
 
 
 def run(corpus: Path) -> str:
-    takes = read_test_takes(corpus)
+    utterances = read_test_utterances(corpus)
     seeds = iter(range(FIRST_SEED, FIRST_SEED + 100))
 
     def rooms(casts: Sequence[Sequence[str]], microphones: int) -> Iterator[Case]:
         for cast, seed in zip(casts, seeds, strict=False):
             room = random_room(seed, microphones, "white" if seed % 3 else "diffuse")
-            yield room_case(takes, cast, room)
+            yield room_case(utterances, cast, room)
 
     sections = {
         "Two talkers, two microphones": rooms(PAIRS * (ROOMS // len(PAIRS)), 2),
@@ -67,31 +67,36 @@ def run(corpus: Path) -> str:
     return "\n\n".join(tables) + "\n"
 
 
-def read_test_takes(corpus: Path) -> dict[str, list[Utterance]]:
+def read_test_utterances(corpus: Path) -> dict[str, list[Utterance]]:
     """Every fourth of the man's 79 clips, and all 9 of the woman's."""
     return {
-        name: read_takes(clips(corpus / "grid" / name / "test")[::step])
+        name: read_utterances(clips(corpus / "grid" / name / "test")[::step])
         for name, step in (("s1", 4), ("s4", 1))
     }
 
 
-def room_case(takes: dict[str, list[Utterance]], cast: Sequence[str], room: Room) -> Case:
+def room_case(utterances: dict[str, list[Utterance]], cast: Sequence[str], room: Room) -> Case:
     """The talkers at equal level, all speaking at once. Two of one voice say different clips."""
     random = np.random.default_rng(room.seed)
-    unsaid = {name: iter(random.permutation(len(pool))) for name, pool in takes.items()}
+    unsaid = {name: iter(random.permutation(len(pool))) for name, pool in utterances.items()}
     joined = [
-        join_takes([takes[name][next(unsaid[name])] for _ in range(CLIPS_A_TALKER)])
+        join_utterances([utterances[name][next(unsaid[name])] for _ in range(CLIPS_A_TALKER)])
         for name in cast
     ]
-    sounds = [soxr.resample(take.sound / take.sound.std(), take.rate, RATE) for take in joined]
+    sounds = [
+        soxr.resample(utterance.sound / utterance.sound.std(), utterance.rate, RATE)
+        for utterance in joined
+    ]
     length = min(map(len, sounds))
     recording = record(room, np.stack([sound[:length] for sound in sounds], axis=1), RATE)
-    activities = tuple(lip_activity(take.lips, length / RATE, Thresholds()) for take in joined)
+    activities = tuple(
+        lip_activity(utterance.lips, length / RATE, Thresholds()) for utterance in joined
+    )
     name = (
         f"{' + '.join(cast)}, {room.rt60_s:.2f} s, {100 * room.spacing_m:.0f} cm, "
         f"{room.snr_db:.0f} dB {room.noise}"
     )
-    lips = tuple(take.lips for take in joined)
+    lips = tuple(utterance.lips for utterance in joined)
     return Case(
         name, MultichannelInput(recording.mixture, RATE, activities, lips=lips), recording.images
     )
@@ -106,26 +111,26 @@ def _scenes(corpus: Path) -> Iterator[Case]:
         lips = tuple(find_mouths(video))
         faces = tuple(lip_activity(each, duration_s, Thresholds()) for each in lips)
         for new_rate in (rate, RATE):
-            scene = MultichannelInput(
+            inputs = MultichannelInput(
                 soxr.resample(mixture, rate, new_rate), new_rate, faces, lips=lips
             )
             label = f"`{video.name}`, {new_rate / 1000:g} kHz"
-            yield Case(label, scene, soxr.resample(images, rate, new_rate))
+            yield Case(label, inputs, soxr.resample(images, rate, new_rate))
 
 
 def _measure(case: Case) -> Result:
     """Only with the lips must the outputs come in the right order."""
-    scene, images = case.scene, case.images
-    microphones, talkers = scene.mixture.shape[1], images.shape[1]
-    mixture = scene.mixture[:]
+    inputs, images = case.inputs, case.images
+    microphones, talkers = inputs.mixture.shape[1], images.shape[1]
+    mixture = inputs.mixture[:]
     peers = {
         str(peer): _best_order_sdr_db(peer.separate(mixture, talkers), images)
         for peer in PEERS
         if peer.handles(microphones, talkers)
     }
     best = max(peers, key=peers.__getitem__)
-    spatial = _sdr_db(demix_spatial(scene, progress=SILENT).sources[:], images)
-    unseen = replace(scene, activities=tuple(map(_unseen, scene.activities)), lips=())
+    spatial = _sdr_db(demix_spatial(inputs, progress=SILENT).sources[:], images)
+    unseen = replace(inputs, activities=tuple(map(_unseen, inputs.activities)), lips=())
     blind = _best_order_sdr_db(demix_spatial(unseen, progress=SILENT).sources[:], images)
     untouched = _sdr_db(mixture[:, [0] * talkers], images)
     row = (untouched, peers[best], spatial, spatial - peers[best], blind, spatial - blind)

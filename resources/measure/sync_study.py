@@ -13,7 +13,7 @@ from avworkbench.engine.av.sync.mouths import movements
 from avworkbench.engine.av.sync.offsets import offset_by_lips, offset_by_sound
 from avworkbench.engine.av.sync.onset_envelope import sound_rhythm
 from avworkbench.engine.av.utterance import Utterance
-from avworkbench.lab.grid import clips, join_takes, read_takes
+from avworkbench.lab.grid import clips, join_utterances, read_utterances
 from avworkbench.media.sound import read_sound
 from avworkbench.progress import SILENT
 from avworkbench.workflow.stages.tracking import find_mouths
@@ -32,8 +32,10 @@ Line = Sequence[object]
 def run(corpus: Path) -> str:
     man, woman = (
         [
-            replace(take, sound=soxr.resample(take.sound, take.rate, RATE), rate=RATE)
-            for take in read_takes(clips(corpus / "grid" / talker / "test")[:40])
+            replace(
+                utterance, sound=soxr.resample(utterance.sound, utterance.rate, RATE), rate=RATE
+            )
+            for utterance in read_utterances(clips(corpus / "grid" / talker / "test")[:40])
         ]
         for talker in ("s1", "s4")
     )
@@ -59,11 +61,14 @@ def lip_trials(man: Sequence[Utterance], woman: Sequence[Utterance]) -> Iterator
                 order = random.permutation(len(man))
                 # From the other end, so that the man never speaks one clip twice.
                 other = order[::-1] if rivals is man else random.permutation(len(rivals))
-                takes = [
-                    join_takes([pool[index] for index in chosen[:count]])
+                utterances = [
+                    join_utterances([pool[index] for index in chosen[:count]])
                     for pool, chosen in ((man, order), (rivals, other))
                 ]
-                sound, lips = _mix(takes)[:, None], [take.lips for take in takes[:faces]]
+                sound, lips = (
+                    _mix(utterances)[:, None],
+                    [utterance.lips for utterance in utterances[:faces]],
+                )
                 for shift_s in SHIFTS_S:
                     reach_s = _reach_s(shift_s)
                     found_s = offset_by_lips(_delayed(sound, shift_s), RATE, lips, reach_s, SILENT)
@@ -114,9 +119,11 @@ def _reach_s(shift_s: float) -> float:
     return 1 if abs(shift_s) < 1 else abs(shift_s) + 3
 
 
-def _mix(takes: Sequence[Utterance]) -> np.ndarray:
-    length = min(len(take.sound) for take in takes)
-    return np.sum([take.sound[:length] / take.sound.std() for take in takes], axis=0)
+def _mix(utterances: Sequence[Utterance]) -> np.ndarray:
+    length = min(len(utterance.sound) for utterance in utterances)
+    return np.sum(
+        [utterance.sound[:length] / utterance.sound.std() for utterance in utterances], axis=0
+    )
 
 
 def _delayed(sound: np.ndarray, shift_s: float) -> np.ndarray:

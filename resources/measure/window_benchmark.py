@@ -17,7 +17,7 @@ from PySide6.QtCore import QEventLoop, QSettings, Qt, QTimer
 from avworkbench.gui.app import application
 from avworkbench.gui.window import Window
 from avworkbench.workflow.project.document import Project, Video
-from avworkbench.workflow.stages.worker_process import run_elsewhere
+from avworkbench.workflow.stages.worker_process import run_in_worker
 from avworkbench.workflow.storage.speaker import train_and_save
 from resources.measure.material import model, repeated, table, training_clips
 
@@ -93,7 +93,7 @@ class Bench:
             wait(lambda: self.window.pictures.pictures[0].frame and session.analysis.recording)
             times_s.append(time.perf_counter() - began)
         self.figures["First frame and playable sound (1 s)"] = p95_ms(times_s)
-        session.analysis.on_cast = lambda project: replace(
+        session.analysis.on_talkers_added = lambda project: replace(
             project,
             talkers=tuple(
                 replace(t, speaker=m) for t, m in zip(project.talkers, models, strict=True)
@@ -160,7 +160,7 @@ class Bench:
         tasks = {
             "export": partial(result.save, self._scratch, "wav16"),
             "speaker training": partial(
-                run_elsewhere, train_and_save, (clips, self._scratch / "s.avspeaker")
+                run_in_worker, train_and_save, (clips, self._scratch / "s.avspeaker")
             ),
         }
         for name, work in tasks.items():

@@ -8,7 +8,7 @@ import soundfile
 from PySide6.QtCore import QPointF
 from PySide6.QtTest import QTest
 
-from avworkbench.engine.methods.protocol import Learning
+from avworkbench.engine.methods.protocol import Adaptation
 from avworkbench.gui.state.analysis import Analysis
 from avworkbench.workflow.demo import DEMO_VIDEO
 from avworkbench.workflow.display.monitor import Monitor
@@ -62,7 +62,7 @@ def test_a_network_trained_after_saving_is_unsaved_work(demo_user, tmp_path, mon
     user, analysis = demo_user, demo_user.session.analysis
     user.will_answer(path := tmp_path / "job.avproject")
     user.press("Ctrl+S")
-    monkeypatch.setattr(Analysis, "learning", Learning(None, np.zeros((0, 2)), (1,), "digest"))
+    monkeypatch.setattr(Analysis, "adaptation", Adaptation(None, np.zeros((0, 2)), (1,), "digest"))
     monkeypatch.setattr(analysis.pipeline.network, "to_keep", lambda _: NETWORK)
     analysis.changed.emit()
     assert user.window.isWindowModified()

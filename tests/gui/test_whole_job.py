@@ -135,7 +135,7 @@ def test_the_network_is_heard_while_it_trains_and_can_be_stopped_and_repeated(de
     assert user.window.commands.by_name["hear_1"].isEnabled()
     user.click(panel.stop)
     user.settle()
-    assert user.session.project.settings.choice.steps == analysis.learning.steps
+    assert user.session.project.settings.choice.steps == analysis.adaptation.steps
     assert panel.longer.isEnabled()
 
     user.will_answer(tmp_path / "job.avproject")

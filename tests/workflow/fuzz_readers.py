@@ -58,8 +58,8 @@ def damage(source, target, chance):
 def use_speaker(path):
     model = SpeakerModel.load(path)
     with np.errstate(all="ignore"):
-        for take in model.takes():
-            model.wiener(False).estimate(take.lips, np.array([0.5]))
+        for utterance in model.utterances():
+            model.wiener(False).estimate(utterance.lips, np.array([0.5]))
 
 
 released, scratch = map(Path, sys.argv[1:])
@@ -70,13 +70,13 @@ import sklearn.mixture  # noqa: E402, F401  Loaded before the cap, as a damaged 
 
 cap = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize() + SPARE_BYTES
 resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
-outcomes = Counter()
+method_results = Counter()
 for name, read in readers.items():
     for seed in range(ROUNDS):
         damage(released / name, scratch / name, random.Random(seed))
         try:
             read(scratch / name)
-            outcomes["opened"] += 1
+            method_results["opened"] += 1
         except WorkbenchError:
-            outcomes["refused"] += 1
-print(outcomes["opened"], outcomes["refused"])
+            method_results["refused"] += 1
+print(method_results["opened"], method_results["refused"])

@@ -150,7 +150,9 @@ def test_the_progress_listener_can_cancel(short):
 def test_sound_that_would_clip_is_turned_down_together_and_said(demo_result, tmp_path, caplog):
     loud = demo_result.sources * 8
     separation = Waveforms(demo_result.recording.mixture, loud, demo_result.rate)
-    result = replace(demo_result, outcome=replace(demo_result.outcome, separation=separation))
+    result = replace(
+        demo_result, method_result=replace(demo_result.method_result, separation=separation)
+    )
     for form, gain in (("float", 1), ("wav16", 0.999 / np.abs(loud).max())):
         written = np.stack(
             [soundfile.read(path)[0] for path in result.save(tmp_path, form)], axis=1

@@ -93,9 +93,9 @@ def test_the_released_project_format_opens_whole(tmp_path):
 
 def test_the_released_speaker_format_opens_whole():
     model = SpeakerModel.load(RELEASED / "version1.avspeaker")
-    (take,) = model.takes()
-    assert (model.clips, take.rate, take.lips.crops.shape[1:]) == (1, 8000, (48, 48))
-    assert np.isfinite(model.wiener(False).estimate(take.lips, np.array([0.5]))).all()
+    (utterance,) = model.utterances()
+    assert (model.clips, utterance.rate, utterance.lips.crops.shape[1:]) == (1, 8000, (48, 48))
+    assert np.isfinite(model.wiener(False).estimate(utterance.lips, np.array([0.5]))).all()
 
 
 def test_a_speaker_model_keeps_its_takes_and_refits_when_the_recipe_changes(
@@ -104,7 +104,7 @@ def test_a_speaker_model_keeps_its_takes_and_refits_when_the_recipe_changes(
     trained = speaker.train_speaker([solo_clips[0] / "a.mkv"])
     trained.save(tmp_path / "a.avspeaker")
     loaded = SpeakerModel.load(tmp_path / "a.avspeaker")
-    (before,), (after,) = trained.takes(), loaded.takes()
+    (before,), (after,) = trained.utterances(), loaded.utterances()
     np.testing.assert_allclose(after.sound, before.sound, atol=1e-4)
     np.testing.assert_array_equal(after.lips.crops, before.lips.crops)
     np.testing.assert_array_equal(loaded.wiener(True).gmm.means, trained.wiener(True).gmm.means)
@@ -133,7 +133,7 @@ def test_newer_foreign_and_pickled_files_are_refused_by_name(tmp_path):
     }
     for message, path in cases.items():
         with pytest.raises(WorkbenchError, match=f"{path.name}: .*{message}"):
-            SpeakerModel.load(path).takes()
+            SpeakerModel.load(path).utterances()
     assert not marker.exists()
 
 

@@ -38,27 +38,27 @@ def voice_loudness(sound: np.ndarray, rate: int, centres: np.ndarray) -> np.ndar
 
 
 def face_order(
-    scene: MultichannelInput, spans: Sequence[tuple[int, int]], voices: np.ndarray
+    inputs: MultichannelInput, spans: Sequence[tuple[int, int]], voices: np.ndarray
 ) -> np.ndarray:
     """For each talker, their column of `voices`: the scene's `spans` of samples, end to end.
 
     Voices that the lips have shaped would agree with them in any order, so these must be blind.
     """
-    rate, runs = scene.rate, _merged(spans)
+    rate, runs = inputs.rate, _merged(spans)
     pieces = np.split(voices, np.cumsum([stop - start for start, stop in runs])[:-1])
     looks, loudness, expected, rhythms = [], [], [], []
     for (start, _), piece in zip(runs, pieces, strict=True):
         steps = len(piece) * STEPS_PER_S // rate + 1
         looks.append(
-            [_looks(each, start * TICKS_PER_S // rate, steps) for each in scene.activities]
+            [_looks(each, start * TICKS_PER_S // rate, steps) for each in inputs.activities]
         )
         loudness.append(voice_loudness(piece, rate, np.arange(steps) * rate // STEPS_PER_S).T)
-        if scene.lips:
-            expected.append([expected_rhythm(lips, start / rate, steps) for lips in scene.lips])
+        if inputs.lips:
+            expected.append([expected_rhythm(lips, start / rate, steps) for lips in inputs.lips])
             rhythms.append([sound_rhythm(own[:, None], rate, 0, steps, SILENT) for own in piece.T])
     # Loudness tells apart talkers who take turns, and the rhythm of syllables those in step.
     agreement = _correlations(_centred(np.hstack(looks)), _centred(np.hstack(loudness)))
-    if scene.lips:
+    if inputs.lips:
         agreement += RHYTHM_WEIGHT * _correlations(np.hstack(expected), np.hstack(rhythms))
     # Where no face is seen, the order stays as it is.
     return linear_sum_assignment(agreement + 1e-9 * np.eye(voices.shape[1]), maximize=True)[1]

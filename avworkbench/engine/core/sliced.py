@@ -36,9 +36,9 @@ def spans(length: int, size: int) -> Iterator[tuple[int, int]]:
         yield start, min(start + size, length)
 
 
-def read_padded(rows: SlicedArray, start: int, stop: int) -> np.ndarray:
+def read_padded(array: SlicedArray, start: int, stop: int) -> np.ndarray:
     """`rows[start:stop]`, with zeros wherever the span lies outside the rows."""
-    inside = rows[max(start, 0) : max(stop, 0)]
+    inside = array[max(start, 0) : max(stop, 0)]
     if len(inside) == stop - start:
         return inside
     padded = np.zeros((stop - start, *inside.shape[1:]), inside.dtype)
@@ -46,13 +46,13 @@ def read_padded(rows: SlicedArray, start: int, stop: int) -> np.ndarray:
     return padded
 
 
-def read_windows(rows: SlicedArray, starts: np.ndarray, length: int) -> np.ndarray:
+def read_windows(array: SlicedArray, starts: np.ndarray, length: int) -> np.ndarray:
     """`read_padded` at each of the rising `starts`, as `(windows, length, ...)`."""
     first, stop = int(starts[0]), int(starts[-1]) + length
     # One read beats many small ones until the windows are far apart.
     if stop - first > len(starts) * (length + 64) * 4:
-        return np.stack([read_padded(rows, start, start + length) for start in starts.tolist()])
-    windows = np.lib.stride_tricks.sliding_window_view(read_padded(rows, first, stop), length, 0)
+        return np.stack([read_padded(array, start, start + length) for start in starts.tolist()])
+    windows = np.lib.stride_tricks.sliding_window_view(read_padded(array, first, stop), length, 0)
     return np.moveaxis(windows[starts - first], -1, 1)
 
 
@@ -60,15 +60,15 @@ def read_windows(rows: SlicedArray, starts: np.ndarray, length: int) -> np.ndarr
 class Columns:
     """Some columns of other rows, in the order given."""
 
-    rows: SlicedArray
+    array: SlicedArray
     chosen: tuple[int, ...]
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return len(self.rows), len(self.chosen)
+        return len(self.array), len(self.chosen)
 
     def __len__(self) -> int:
-        return len(self.rows)
+        return len(self.array)
 
     def __getitem__(self, span: slice) -> np.ndarray:
-        return np.take(self.rows[span], self.chosen, axis=1)
+        return np.take(self.array[span], self.chosen, axis=1)

@@ -6,15 +6,15 @@ from avworkbench.engine.methods.separation import Waveforms
 from avworkbench.progress import Progress
 
 
-def run_gate(scene: SeparationInput, choice: MethodSettings, progress: Progress) -> MethodResult:
-    solo = scene.solo(progress.step(0, 2))
+def run_gate(inputs: SeparationInput, settings: MethodSettings, progress: Progress) -> MethodResult:
+    solo = inputs.solo(progress.step(0, 2))
     sources = lip_gate(
-        scene.mixture,
-        scene.rate,
-        scene.lips,
-        scene.activities(),
+        inputs.mixture,
+        inputs.rate,
+        inputs.lips,
+        inputs.activities(),
         solo,
-        scene.keep,
+        inputs.keep,
         progress.step(1, 2),
     )
-    return MethodResult("gate", Waveforms(scene.mixture, sources, scene.rate))
+    return MethodResult("gate", Waveforms(inputs.mixture, sources, inputs.rate))

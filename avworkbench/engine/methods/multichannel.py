@@ -6,45 +6,54 @@ from avworkbench.engine.methods.separation import Waveforms
 from avworkbench.progress import Progress
 
 
-def _array_scene(scene: SeparationInput) -> MultichannelInput:
+def _multichannel_input(inputs: SeparationInput) -> MultichannelInput:
     return MultichannelInput(
-        scene.microphones, scene.rate, scene.activities(), scene.keep, scene.lips, scene.map_blocks
+        inputs.microphones,
+        inputs.rate,
+        inputs.activities(),
+        inputs.keep,
+        inputs.lips,
+        inputs.map_blocks,
     )
 
 
-def _outcome(name: str, scene: SeparationInput, demixing: Demixing) -> MethodResult:
-    notes = tuple(f"{cause}, so it was left out" for cause in scene.dropped_channels)
+def _result(name: str, inputs: SeparationInput, demixing: Demixing) -> MethodResult:
+    notes = tuple(f"{cause}, so it was left out" for cause in inputs.dropped_channels)
     return MethodResult(
-        name, Waveforms(scene.mixture, demixing.sources, scene.rate), notes, demixing
+        name, Waveforms(inputs.mixture, demixing.sources, inputs.rate), notes, demixing
     )
 
 
-def run_ica(scene: SeparationInput, choice: MethodSettings, progress: Progress) -> MethodResult:
+def run_ica(inputs: SeparationInput, settings: MethodSettings, progress: Progress) -> MethodResult:
     from avworkbench.engine.methods.kalman.methods import demix_ica
 
-    demixing = demix_ica(_array_scene(scene), paper=choice.paper, progress=progress)
-    return _outcome("ica", scene, demixing)
+    demixing = demix_ica(_multichannel_input(inputs), paper=settings.paper, progress=progress)
+    return _result("ica", inputs, demixing)
 
 
-def run_abss(scene: SeparationInput, choice: MethodSettings, progress: Progress) -> MethodResult:
+def run_abss(inputs: SeparationInput, settings: MethodSettings, progress: Progress) -> MethodResult:
     from avworkbench.engine.methods.kalman.methods import demix_abss
 
     demixing = demix_abss(
-        _array_scene(scene), paper=choice.paper, online=choice.online, progress=progress
+        _multichannel_input(inputs), paper=settings.paper, online=settings.online, progress=progress
     )
-    return _outcome("abss", scene, demixing)
+    return _result("abss", inputs, demixing)
 
 
-def run_avbss(scene: SeparationInput, choice: MethodSettings, progress: Progress) -> MethodResult:
+def run_avbss(
+    inputs: SeparationInput, settings: MethodSettings, progress: Progress
+) -> MethodResult:
     from avworkbench.engine.methods.kalman.methods import demix_avbss
 
     demixing = demix_avbss(
-        _array_scene(scene), paper=choice.paper, online=choice.online, progress=progress
+        _multichannel_input(inputs), paper=settings.paper, online=settings.online, progress=progress
     )
-    return _outcome("avbss", scene, demixing)
+    return _result("avbss", inputs, demixing)
 
 
-def run_spatial(scene: SeparationInput, choice: MethodSettings, progress: Progress) -> MethodResult:
+def run_spatial(
+    inputs: SeparationInput, settings: MethodSettings, progress: Progress
+) -> MethodResult:
     from avworkbench.engine.methods.spatial.method import demix_spatial
 
-    return _outcome("spatial", scene, demix_spatial(_array_scene(scene), progress=progress))
+    return _result("spatial", inputs, demix_spatial(_multichannel_input(inputs), progress=progress))

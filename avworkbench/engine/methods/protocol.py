@@ -40,13 +40,13 @@ class Speaker(Protocol):
     def fingerprint(self) -> str: ...
 
     @property
-    def takes(self) -> Callable[[], Sequence[Utterance]]: ...
+    def utterances(self) -> Callable[[], Sequence[Utterance]]: ...
 
     def wiener(self, paper: bool, progress: Progress) -> "WienerModel": ...
 
 
 @dataclass(frozen=True, eq=False)
-class Learning:
+class Adaptation:
     """What a trained network makes of a scene."""
 
     sources: SlicedArray
@@ -59,7 +59,7 @@ class Learning:
 
 
 Network = Callable[
-    ["SeparationInput", tuple[int, ...], Callable[[Learning], None] | None, Progress], Learning
+    ["SeparationInput", tuple[int, ...], Callable[[Adaptation], None] | None, Progress], Adaptation
 ]
 """Trains or recalls a network and runs it, telling any listener of results along the way."""
 
@@ -89,10 +89,10 @@ class SeparationInput:
         """The first microphone, as `(samples, 1)`."""
         return Columns(self.microphones, (0,))
 
-    def takes(self, talker: int, progress: Progress) -> Sequence[Utterance]:
+    def utterances(self, talker: int, progress: Progress) -> Sequence[Utterance]:
         """What there is to learn a talker from: their model, or else their solo stretches."""
         if speaker := self.speakers[talker]:
-            return speaker.takes()
+            return speaker.utterances()
         if talker in self.unknown_talkers(progress):
             return []
         return cut_utterances(
@@ -126,4 +126,4 @@ class MethodResult:
     notes: tuple[str, ...] = ()
     """What the user should know about this result."""
     demixing: Demixing | None = None
-    learning: Learning | None = None
+    adaptation: Adaptation | None = None

@@ -82,48 +82,50 @@ METHODS = {
 }
 
 
-def check_choice(choice: "MethodSettings") -> None:
+def check_settings(settings: "MethodSettings") -> None:
     """Refuse what no recording could make right."""
-    if not all(0 <= steps <= MAX_STEPS for steps in choice.steps):
+    if not all(0 <= steps <= MAX_STEPS for steps in settings.steps):
         raise WorkbenchError(f"steps must be from 0 to {MAX_STEPS}")
-    if choice.method == AUTO:
+    if settings.method == AUTO:
         return
-    if choice.method not in METHODS:
+    if settings.method not in METHODS:
         raise WorkbenchError(
-            f"method {choice.method!r} is not one of {', '.join([AUTO, *METHODS])}"
+            f"method {settings.method!r} is not one of {', '.join([AUTO, *METHODS])}"
         )
-    method = METHODS[choice.method]
-    if choice.paper and not method.has_paper:
-        raise WorkbenchError(f"{choice.method} follows no paper, so it has no paper preset")
-    if choice.online and not method.has_online:
-        raise WorkbenchError(f"{choice.method} has no online form; use abss or avbss")
+    method = METHODS[settings.method]
+    if settings.paper and not method.has_paper:
+        raise WorkbenchError(f"{settings.method} follows no paper, so it has no paper preset")
+    if settings.online and not method.has_online:
+        raise WorkbenchError(f"{settings.method} has no online form; use abss or avbss")
 
 
-def pick_method(choice: "MethodSettings", scene: "SeparationInput") -> str:
+def pick_method(settings: "MethodSettings", inputs: "SeparationInput") -> str:
     """The method named, or for `auto` the best one that has the form asked for."""
     from avworkbench.engine.av.directions import from_one_place
 
-    if choice.method != AUTO:
-        return choice.method
-    has_array = scene.microphones.shape[1] > 1
-    if choice.online or choice.paper:
-        return "avbss" if has_array or choice.online else "wiener"
-    if not has_array or len(scene.lips) < METHODS["spatial"].talkers:
+    if settings.method != AUTO:
+        return settings.method
+    has_array = inputs.microphones.shape[1] > 1
+    if settings.online or settings.paper:
+        return "avbss" if has_array or settings.online else "wiener"
+    if not has_array or len(inputs.lips) < METHODS["spatial"].talkers:
         return "neural"
     return (
-        "neural" if from_one_place(scene.microphones, scene.rate, scene.activities()) else "spatial"
+        "neural"
+        if from_one_place(inputs.microphones, inputs.rate, inputs.activities())
+        else "spatial"
     )
 
 
-def separate_scene(
-    scene: "SeparationInput", choice: "MethodSettings", progress: "Progress"
+def run_method(
+    inputs: "SeparationInput", settings: "MethodSettings", progress: "Progress"
 ) -> "MethodResult":
-    check_choice(choice)
-    microphones, talkers = scene.microphones.shape[1], len(scene.lips)
-    name = pick_method(choice, scene)
+    check_settings(settings)
+    microphones, talkers = inputs.microphones.shape[1], len(inputs.lips)
+    name = pick_method(settings, inputs)
     method = METHODS[name]
     if microphones < method.microphones:
-        cause = "; ".join(scene.dropped_channels) or "the sound is mono"
+        cause = "; ".join(inputs.dropped_channels) or "the sound is mono"
         raise WorkbenchError(
             f"{name} needs {method.microphones} microphones, but {cause}; use the auto method"
         )
@@ -132,4 +134,4 @@ def separate_scene(
             f"{name} needs {method.talkers} or more talkers but has {talkers}; "
             "put a box on each mouth"
         )
-    return method.run(scene, choice, progress)
+    return method.run(inputs, settings, progress)

@@ -15,7 +15,7 @@ from avworkbench.gui.state.session import Session
 from avworkbench.gui.views.widgets import prompts
 from avworkbench.gui.views.widgets.controls import commit_typing, literal
 from avworkbench.media.container import probe
-from avworkbench.workflow.demo import DEMO_VIDEO, uncast_demo, with_demo_talkers
+from avworkbench.workflow.demo import DEMO_VIDEO, demo_without_talkers, with_demo_talkers
 from avworkbench.workflow.project.document import Project
 from avworkbench.workflow.project.file import (
     PROJECT_SUFFIX,
@@ -111,8 +111,8 @@ class Files:
 
     def open_demo(self) -> None:
         if self.may_leave():
-            self._show(uncast_demo())
-            self._session.analysis.on_cast = _cast_demo
+            self._show(demo_without_talkers())
+            self._session.analysis.on_talkers_added = _name_demo_talkers
 
     def save(self) -> bool:
         return self._save_to(self._document.path) if self._document.path else self._save_as()
@@ -169,8 +169,8 @@ class Files:
     def _follow_training(self) -> None:
         """A network that was trained after the last save is unsaved work too."""
         analysis = self._session.analysis
-        learning = self._document.path and analysis.separated.ready and analysis.learning
-        if learning and analysis.pipeline.network.to_keep(learning).keys() - self._saved.keys():
+        adaptation = self._document.path and analysis.separated.ready and analysis.adaptation
+        if adaptation and analysis.pipeline.network.to_keep(adaptation).keys() - self._saved.keys():
             self._document.history.resetClean()
 
     def _relinked(self, project: Project) -> Project:
@@ -205,7 +205,7 @@ class Files:
 
     def _save_to(self, path: Path) -> bool:
         analysis = self._session.analysis
-        learned = analysis.pipeline.network.to_keep(analysis.learning)
+        learned = analysis.pipeline.network.to_keep(analysis.adaptation)
         save_project(self._session.project, path, learned)
         self._keep(learned)
         self._document.path = path
@@ -237,7 +237,7 @@ class Files:
             menu.addAction("Nothing has been opened yet").setEnabled(False)
 
 
-def _cast_demo(project: Project) -> Project:
+def _name_demo_talkers(project: Project) -> Project:
     """Talkers whom the user has added are not the demo's."""
     videos = [project.videos[talker.video].path for talker in project.talkers]
     return with_demo_talkers(project) if videos == [DEMO_VIDEO] * 2 else project

@@ -15,7 +15,7 @@ from avworkbench.gui.views.widgets.controls import literal
 from avworkbench.media.sound import open_sound
 from avworkbench.workflow.project import edits
 from avworkbench.workflow.project.document import COLOURS, MAX_TALKERS, Talker
-from avworkbench.workflow.stages.worker_process import run_elsewhere
+from avworkbench.workflow.stages.worker_process import run_in_worker
 from avworkbench.workflow.storage.speaker import SPEAKER_SUFFIX, SpeakerModel, train_and_save
 
 MODEL_KINDS = {SPEAKER_SUFFIX: "Speaker model"}
@@ -211,7 +211,7 @@ class Talkers:
                 self._session.attempt(partial(self._session.use_speaker, talker.key, path))
 
         self._session.start_task(
-            "Training", partial(run_elsewhere, train_and_save, ([folder], path)), use
+            "Training", partial(run_in_worker, train_and_save, ([folder], path)), use
         )
 
     def _save_model(self, talker: Talker) -> None:
@@ -221,9 +221,9 @@ class Talkers:
         ):
             self._session.start_task(
                 "Saving the model",
-                lambda progress: SpeakerModel.from_takes(pipeline.solo_takes(project, talker)).save(
-                    path, progress
-                ),
+                lambda progress: SpeakerModel.from_utterances(
+                    pipeline.solo_utterances(project, talker)
+                ).save(path, progress),
                 lambda _: self._session.said.emit(f"Saved {path}"),
             )
 

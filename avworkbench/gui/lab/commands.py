@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QWidget
 from avworkbench.gui.commands.command import Command, Menu
 from avworkbench.gui.state.session import Session
 from avworkbench.gui.views.widgets import prompts
-from avworkbench.workflow.stages.worker_process import run_elsewhere
+from avworkbench.workflow.stages.worker_process import run_in_worker
 
 if TYPE_CHECKING:
     from avworkbench.gui.lab.experiment_dialogs import GainsDialog, NoiseDialog
@@ -61,14 +61,14 @@ class _Lab:
         from avworkbench.lab.scenes.making import make_scene
 
         if order := self.scene.ask():
-            work = partial(run_elsewhere, make_scene, order)
+            work = partial(run_in_worker, make_scene, order)
             self._session.start_task("Making the scene", work, self._open_scene)
 
     def experiment(self, dialog: "GainsDialog | NoiseDialog") -> None:
         from avworkbench.lab.experiments.launch import run_in_threads
 
         if settings := dialog.ask():
-            work = partial(run_elsewhere, run_in_threads, (settings,))
+            work = partial(run_in_worker, run_in_threads, (settings,))
             self._session.start_task("Experiment", work, self._offer_report)
 
     def _open_scene(self, files: Sequence[Path]) -> None:

@@ -38,19 +38,23 @@ class LearningPanel(QWidget):
 
     def _follow_result(self) -> None:
         result = self._session.analysis.result
-        outcome, talkers = result and result.outcome, self._session.project.talkers
-        if (shown := (outcome, [(t.name, t.colour) for t in talkers])) == self._shown:
+        method_result, talkers = result and result.method_result, self._session.project.talkers
+        if (shown := (method_result, [(t.name, t.colour) for t in talkers])) == self._shown:
             return
         self._shown = shown
         for plot in (self.convergence, self.mixing):
             plot.clear()
             plot.hide()
         self.caption.setText("Methods that learn from the recording show their progress here.")
-        if outcome and outcome.demixing:
-            values = outcome.demixing.log_likelihood
+        if method_result and method_result.demixing:
+            values = method_result.demixing.log_likelihood
             self._show_curve("Iteration", "Log-likelihood", np.c_[1 : len(values) + 1, values])
-            self._show_mixing(outcome.demixing, talkers)
-        elif outcome and outcome.learning and len(curve := outcome.learning.curve):
+            self._show_mixing(method_result.demixing, talkers)
+        elif (
+            method_result
+            and method_result.adaptation
+            and len(curve := method_result.adaptation.curve)
+        ):
             self._show_curve("Training step", "SNR (dB)", curve)
             self.caption.setText(
                 "On mixtures of speech that the network is not trained on. You hear its best step."

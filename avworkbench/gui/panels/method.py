@@ -81,15 +81,15 @@ class MethodPanel(QWidget):
     def _follow_training(self) -> None:
         """Its buttons take the place of the options, which the network does not have."""
         analysis = self._session.analysis
-        learning = analysis.learning
+        adaptation = analysis.adaptation
         for widget in (self.stop, self.longer, self.paper, self.online):
-            widget.setVisible((learning is not None) == (widget in (self.stop, self.longer)))
+            widget.setVisible((adaptation is not None) == (widget in (self.stop, self.longer)))
         set_reason(
             self.stop,
             None if analysis.is_training else "Nothing is being trained",
             "Keep what has been learned so far",
         )
         why_not = None if analysis.separated.ready else "Wait for this training to end"
-        if learning and not len(learning.curve):
+        if adaptation and not len(adaptation.curve):
             why_not = "There is too little solo speech to train on"
         set_reason(self.longer, why_not, "Go on from where training ended")

@@ -61,7 +61,7 @@ class ScoresPanel(QWidget):
             row[0].setText(talker.name)
         has_truth = any(truth is not None for truth in truths)
         key = result and (
-            result.outcome,
+            result.method_result,
             result.span,
             result.project.curves,
             tuple(map(id, truths)),

@@ -59,7 +59,7 @@ class SweepPanel(QWidget):
 
     def _current_basis(self) -> object:
         result, truths = self._session.analysis.result, self._session.analysis.truths
-        return result and (result.outcome, self._swept_talkers(), list(map(id, truths)))
+        return result and (result.method_result, self._swept_talkers(), list(map(id, truths)))
 
     def _start(self) -> None:
         result, truths = self._session.selected_result, self._session.analysis.truths

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Signal
 
 from avworkbench.engine.av.active_speaker.segments import Segment
 from avworkbench.engine.core.sliced import SlicedArray
-from avworkbench.engine.methods.protocol import Learning, MethodResult
+from avworkbench.engine.methods.protocol import Adaptation, MethodResult
 from avworkbench.engine.vision.activity import Activity
 from avworkbench.engine.vision.boxes import Keyframe
 from avworkbench.engine.vision.lips import Lips
@@ -23,7 +23,7 @@ from avworkbench.workflow.project.document import MAX_TALKERS, Project
 from avworkbench.workflow.project.edits import add_faces
 from avworkbench.workflow.stages.pipeline import (
     Pipeline,
-    scene_key,
+    inputs_key,
     separation_key,
     sound_key,
     track_key,
@@ -45,7 +45,7 @@ class Sound:
 class Separated:
     talker_keys: tuple[int, ...]
     recording: Recording
-    outcome: MethodResult
+    method_result: MethodResult
 
 
 def _keys(project: Project) -> tuple[int, ...]:
@@ -68,8 +68,8 @@ class Analysis(QObject):
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
-        self.pipeline = Pipeline(trains_elsewhere=True)
-        self.on_cast: Callable[[Project], Project] = lambda project: project
+        self.pipeline = Pipeline(trains_in_worker=True)
+        self.on_talkers_added: Callable[[Project], Project] = lambda project: project
         """Applied once the first video's faces have become talkers."""
         self._document = document
         self.sound: Stage[Sound] = Stage(self, self._update)
@@ -99,7 +99,7 @@ class Analysis(QObject):
             _keys(project),
             self.recording,
         ):
-            return Result(project, separated.recording, separated.outcome)
+            return Result(project, separated.recording, separated.method_result)
         return None
 
     @property
@@ -111,8 +111,8 @@ class Analysis(QObject):
         ]
 
     @property
-    def learning(self) -> Learning | None:
-        return self.result.outcome.learning if self.result else None
+    def adaptation(self) -> Adaptation | None:
+        return self.result.method_result.adaptation if self.result else None
 
     @property
     def is_training(self) -> bool:
@@ -139,7 +139,7 @@ class Analysis(QObject):
         self._update()
 
     def _forget(self) -> None:
-        self.on_cast = lambda project: project
+        self.on_talkers_added = lambda project: project
         for stage in self.stages:
             stage.clear()
 
@@ -191,7 +191,7 @@ class Analysis(QObject):
             if not video.searched and video.path in found:
                 room = MAX_TALKERS - len(project.talkers)
                 project = add_faces(project, index, found[video.path][:room])
-                project = project if index else self.on_cast(project)
+                project = project if index else self.on_talkers_added(project)
         return project
 
     def _want_lips(self, project: Project) -> None:
@@ -205,7 +205,7 @@ class Analysis(QObject):
     def _want_offsets(self, project: Project) -> None:
         can_run = self.sound.ready and self.lips.ready and unsynced(project)
         self.offsets.want(
-            (scene_key(project), tuple(unsynced(project))) if can_run else None,
+            (inputs_key(project), tuple(unsynced(project))) if can_run else None,
             partial(estimate_offsets, project, self.pipeline),
         )
 
@@ -225,12 +225,12 @@ class Analysis(QObject):
         pipeline, keys = self.pipeline, _keys(project)
         seen = self.sound.ready and self.lips.ready and keys and not unsynced(project)
         self.activities.want(
-            (keys, scene_key(project)) if seen else None,
+            (keys, inputs_key(project)) if seen else None,
             lambda _: _by_key(project, pipeline.activities(project)),
         )
         corrections = tuple(talker.solo for talker in project.talkers)
         self.solo.want(
-            (keys, scene_key(project), corrections) if self.activities.ready else None,
+            (keys, inputs_key(project), corrections) if self.activities.ready else None,
             lambda progress: _by_key(project, pipeline.solo(project, progress)),
         )
 
@@ -238,7 +238,7 @@ class Analysis(QObject):
             separated = partial(Separated, keys, pipeline.recording(project))
             show_early = self.separated.show_early
             return separated(
-                pipeline.outcome(project, progress, lambda early: show_early(separated(early)))
+                pipeline.separate(project, progress, lambda early: show_early(separated(early)))
             )
 
         # Waiting saves finding the solo stretches twice, but Wiener's first result need not wait.

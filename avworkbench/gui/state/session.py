@@ -126,12 +126,12 @@ class Session(QObject):
 
     def stop_training(self) -> None:
         """Keep what has been learned. The project notes the step, so it can be repeated."""
-        if learning := self.analysis.learning:
-            self.document.edit("Stop training", self.project.with_choice(steps=learning.steps))
+        if adaptation := self.analysis.adaptation:
+            self.document.edit("Stop training", self.project.with_choice(steps=adaptation.steps))
 
     def train_longer(self) -> None:
-        if learning := self.analysis.learning:
-            steps = (*learning.steps, learning.steps[-1] + FURTHER_STEPS)
+        if adaptation := self.analysis.adaptation:
+            steps = (*adaptation.steps, adaptation.steps[-1] + FURTHER_STEPS)
             self.document.edit("Train longer", self.project.with_choice(steps=steps))
 
     @property

@@ -139,7 +139,7 @@ class Transport(QObject):
             gains = tuple(remix_gains(result.project, heard.solo).tolist())
             key = (
                 recording,
-                result.outcome,
+                result.method_result,
                 result.project.curves,
                 heard,
                 gains,

@@ -9,7 +9,7 @@ from avworkbench.engine.av.utterance import Utterance
 from avworkbench.errors import WorkbenchError
 from avworkbench.lab.experiments.sentences import Words, grid_words, read_sentences
 from avworkbench.progress import Progress
-from avworkbench.workflow.stages.clips import VIDEO_SUFFIXES, list_clips, read_takes
+from avworkbench.workflow.stages.clips import VIDEO_SUFFIXES, list_clips, read_utterances
 
 TEST_SHARE = 79 / 279
 """As Khan and Milner split their sentences."""
@@ -42,14 +42,14 @@ class Talker:
     def is_grid(self) -> bool:
         return all(grid_words(clip.stem) for clip in self.split.test)
 
-    def sentence(self, take: Utterance) -> Words:
+    def sentence(self, utterance: Utterance) -> Words:
         """Clips without a transcript are taken to say the same if they have the same name."""
-        return self.sentences[take.name] or (Path(take.name).stem,)
+        return self.sentences[utterance.name] or (Path(utterance.name).stem,)
 
     def describe(self) -> str:
         how = "from its train and test folders" if self.split.is_given else "split by the seed"
         training = f"{len(self.train)} training clips and " * bool(self.split.train)
-        read = {take.name for take in (*self.train, *self.test)}
+        read = {utterance.name for utterance in (*self.train, *self.test)}
         lost = [
             clip.name for clip in (*self.split.train, *self.split.test) if clip.name not in read
         ]
@@ -103,8 +103,8 @@ def read_talkers(target: Split, other: Split, progress: Progress) -> tuple[Talke
 
 def _read(split: Split, progress: Progress) -> Talker:
     share = len(split.test) / (len(split.test) + len(split.train))
-    test = read_takes(split.test, progress.part(0, share))
+    test = read_utterances(split.test, progress.part(0, share))
     if len(test) < FEWEST_TEST_CLIPS:
         raise WorkbenchError(f"{split.folder}: only one test clip is usable; add more clips")
-    train = read_takes(split.train, progress.part(share, 1)) if split.train else []
+    train = read_utterances(split.train, progress.part(share, 1)) if split.train else []
     return Talker(split, train, test, read_sentences(split.folder, split.test))

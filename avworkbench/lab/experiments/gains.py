@@ -9,7 +9,7 @@ import numpy as np
 
 from avworkbench.engine.audio.stft import Stft
 from avworkbench.engine.av.utterance import Utterance
-from avworkbench.engine.methods.table import separate_scene
+from avworkbench.engine.methods.table import run_method
 from avworkbench.errors import WorkbenchError
 from avworkbench.lab.experiments.conditions import CLEAN, CURVES, MIXTURE, ORACLE, PLAIN, systems
 from avworkbench.lab.experiments.corpus import Split, Talker, read_talkers
@@ -19,7 +19,7 @@ from avworkbench.lab.experiments.recognition import Lexicon, make_lexicon
 from avworkbench.lab.experiments.report import write_report
 from avworkbench.lab.experiments.results import Results
 from avworkbench.lab.experiments.running import Journal, Piece, Row, fingerprint, run_pieces
-from avworkbench.lab.experiments.scenes import at_rate, scene_of, sounds_of
+from avworkbench.lab.experiments.scenes import at_rate, inputs_of, sounds_of
 from avworkbench.lab.experiments.scoring import recognised_rows, scored_rows
 from avworkbench.lab.experiments.settings import JOURNAL, GainsSettings
 from avworkbench.lab.scenes.mixing import mix_sounds
@@ -39,39 +39,39 @@ COLUMNS = (
 @dataclass(frozen=True, eq=False)
 class Pair:
     number: int
-    takes: tuple[Utterance, Utterance]
+    utterances: tuple[Utterance, Utterance]
     decoys: tuple[Utterance, ...]
     """Another clip of each talker, for the shuffled lips."""
 
     def row(self, sir_db: int | None, condition: str) -> Row:
-        names = (take.name for take in self.takes)
+        names = (utterance.name for utterance in self.utterances)
         return dict(zip(COLUMNS, (self.number, *names, sir_db, condition), strict=False))
 
 
 def draw_pairs(target: Talker, other: Talker, count: int, seed: int) -> list[Pair]:
     """Each of the target's test clips with one of the other's that says something else."""
     pairs = []
-    for number, take in enumerate(target.test[:count], 1):
+    for number, utterance in enumerate(target.test[:count], 1):
         random = np.random.default_rng([seed, number])
-        rival = _another(other, [target.sentence(take)], random)
-        said = [target.sentence(take), other.sentence(rival)]
+        rival = _another(other, [target.sentence(utterance)], random)
+        said = [target.sentence(utterance), other.sentence(rival)]
         # Where one talker plays both parts, the rival's lips must not be the target's decoy.
         shared = target is other and len(set(map(target.sentence, target.test))) > 2
         decoys = [
             _another(talker, said if shared else [own], random)
             for talker, own in zip((target, other), said, strict=True)
         ]
-        pairs.append(Pair(number, (take, rival), tuple(decoys)))
+        pairs.append(Pair(number, (utterance, rival), tuple(decoys)))
     return pairs
 
 
 def _another(talker: Talker, said: Sequence[object], random: np.random.Generator) -> Utterance:
-    takes = [take for take in talker.test if talker.sentence(take) not in said]
-    if not takes:
+    utterances = [utterance for utterance in talker.test if talker.sentence(utterance) not in said]
+    if not utterances:
         raise WorkbenchError(
             f"{talker.split.folder}: every test clip says the same; add other sentences"
         )
-    return takes[random.integers(len(takes))]
+    return utterances[random.integers(len(utterances))]
 
 
 def oracle(mixture: np.ndarray, sources: np.ndarray, rate: int) -> np.ndarray:
@@ -90,7 +90,9 @@ class Separator:
         self.rate = settings.rate
         self._systems = systems(settings.methods, settings.steps)
         models = {
-            talker: SpeakerModel.from_takes([at_rate(take, self.rate) for take in talker.train])
+            talker: SpeakerModel.from_utterances(
+                [at_rate(utterance, self.rate) for utterance in talker.train]
+            )
             for talker in set(talkers)
         }
         self._speakers = tuple(models[talker] for talker in talkers)
@@ -100,18 +102,21 @@ class Separator:
         self, pair: Pair, sir_db: int, progress: Progress = SILENT
     ) -> dict[str, np.ndarray]:
         """The target under each condition."""
-        heard = mix_sounds(sounds_of(pair.takes, self.rate), self.rate, Recipe(sir_db))
+        heard = mix_sounds(sounds_of(pair.utterances, self.rate), self.rate, Recipe(sir_db))
         seen, shuffled = (
-            scene_of(heard.mixture, self.rate, lips, self._speakers, self._network)
-            for lips in ([take.lips for take in takes] for takes in (pair.takes, pair.decoys))
+            inputs_of(heard.mixture, self.rate, lips, self._speakers, self._network)
+            for lips in (
+                [utterance.lips for utterance in utterances]
+                for utterances in (pair.utterances, pair.decoys)
+            )
         )
         sounds, length = {MIXTURE: heard.mixture[:, 0]}, len(heard.mixture)
         for index, system in enumerate(self._systems):
             step = progress.step(index, len(self._systems))
-            separation = separate_scene(seen, system.choice, step).separation
+            separation = run_method(seen, system.choice, step).separation
             for curve in system.curves:
                 sounds[system.under(curve)] = separation.render(0, length, [CURVES[curve]])[:, 0]
-            separation = separate_scene(shuffled, system.choice, step.part(1, 1)).separation
+            separation = run_method(shuffled, system.choice, step.part(1, 1)).separation
             sounds[system.shuffled] = separation.render(0, length, [CURVES[PLAIN]])[:, 0]
         return sounds | {ORACLE: oracle(heard.mixture, heard.images, self.rate)}
 
@@ -126,7 +131,7 @@ class Separator:
         return lambda: partial(
             scored_rows,
             self.labelled(pair, INPUT_SIRS_DB),
-            sounds_of(pair.takes, self.rate),
+            sounds_of(pair.utterances, self.rate),
             self.rate,
         )
 
@@ -137,7 +142,7 @@ class Separator:
 
         def labelled() -> list[tuple[Row, np.ndarray]]:
             if sir_db is None:
-                return [(pair.row(None, CLEAN), sounds_of(pair.takes, self.rate)[:, 0])]
+                return [(pair.row(None, CLEAN), sounds_of(pair.utterances, self.rate)[:, 0])]
             return self.labelled(pair, [sir_db])
 
         return lambda: partial(recognised_rows, labelled(), self.rate, said, lexicon)
@@ -152,17 +157,17 @@ def run_gains(settings: GainsSettings, splits: tuple[Split, Split], progress: Pr
     pairs = draw_pairs(*talkers, settings.mixtures, settings.seed)
     separator = Separator(settings, talkers)
     example = separator.estimates(pairs[0], EXAMPLE_SIR_DB, progress.part(0.2, 0.35, "Learning"))
-    example[CLEAN] = sounds_of(pairs[0].takes, settings.rate)[:, 0]
+    example[CLEAN] = sounds_of(pairs[0].utterances, settings.rate)[:, 0]
 
     recognising: dict[str, Piece] = {}
     if settings.recognise:
         sentences = talkers[0].sentences
         lexicon = make_lexicon(sentences.values())
-        known = [pair for pair in pairs if lexicon.knows(sentences[pair.takes[0].name])]
+        known = [pair for pair in pairs if lexicon.knows(sentences[pair.utterances[0].name])]
         for pair in known[: settings.recognise]:
             for sir_db in (*INPUT_SIRS_DB, None):
                 recognising[f"recognise {pair.number} {sir_db}"] = separator.recognising(
-                    pair, sir_db, sentences[pair.takes[0].name], lexicon
+                    pair, sir_db, sentences[pair.utterances[0].name], lexicon
                 )
     scoring = {f"score {pair.number}": separator.scoring(pair) for pair in pairs}
     # Recognising one level takes about as long as scoring two whole mixtures.
@@ -175,7 +180,10 @@ def run_gains(settings: GainsSettings, splits: tuple[Split, Split], progress: Pr
     writing = progress.part(0.95, 1, "Writing the report")
     writing(0)
     results = Results(_merged(rows), COLUMNS, "input_sir_db")
-    said = [talker.sentence(take) for talker, take in zip(talkers, pairs[0].takes, strict=True)]
+    said = [
+        talker.sentence(utterance)
+        for talker, utterance in zip(talkers, pairs[0].utterances, strict=True)
+    ]
     report = gains_report(settings, talkers, results, example, said)
     return write_report(report, results, settings, writing)
 

@@ -172,7 +172,7 @@ def _data(settings: GainsSettings, talkers: Sequence[Talker]) -> Iterator[tuple[
     sizes = "200 training and 79 test sentences"
     yield "Target", talkers[0].describe(), f"A British man: {sizes}"
     yield "Other talker", talkers[1].describe(), f"A British woman: {sizes}"
-    mean_s = np.mean([take.duration_s for take in talkers[0].test])
+    mean_s = np.mean([utterance.duration_s for utterance in talkers[0].test])
     kind = "Six-word commands from 51 words" if talkers[0].is_grid else "Clips"
     yield "Speech", f"{kind}, {mean_s:.1f} s on average", "Phonetically rich sentences of 3 to 5 s"
     yield "Sample rate", f"{settings.rate / 1000:g} kHz, in training too", "8 kHz"

@@ -14,7 +14,7 @@ from avworkbench.engine.audio.metrics import si_sdr_db
 from avworkbench.engine.av.utterance import Utterance
 from avworkbench.engine.methods.curves import GainCurve
 from avworkbench.engine.methods.protocol import SeparationInput
-from avworkbench.engine.methods.table import separate_scene
+from avworkbench.engine.methods.table import run_method
 from avworkbench.lab import peers
 from avworkbench.lab.experiments.conditions import MICROPHONES, System, systems
 from avworkbench.lab.experiments.corpus import Split, Talker, read_talkers
@@ -23,10 +23,10 @@ from avworkbench.lab.experiments.papers import EXAMPLE_SNR_DB, INPUT_SNRS_DB, MI
 from avworkbench.lab.experiments.report import write_report
 from avworkbench.lab.experiments.results import Results
 from avworkbench.lab.experiments.running import Journal, Piece, Row, fingerprint, run_pieces
-from avworkbench.lab.experiments.scenes import scene_of, sounds_of
+from avworkbench.lab.experiments.scenes import inputs_of, sounds_of
 from avworkbench.lab.experiments.scoring import scored_rows
 from avworkbench.lab.experiments.settings import JOURNAL, PEERS, NoiseSettings
-from avworkbench.lab.grid import join_takes
+from avworkbench.lab.grid import join_utterances
 from avworkbench.lab.scenes.mixing import mix_sounds
 from avworkbench.lab.scenes.recipe import Recipe
 from avworkbench.progress import SILENT, Progress
@@ -45,14 +45,16 @@ _one_peer_at_a_time = threading.Lock()
 @dataclass(frozen=True, eq=False)
 class Passages:
     number: int
-    takes: tuple[Utterance, Utterance]
+    utterances: tuple[Utterance, Utterance]
     noise_seed: int
 
     def mixed(self, snr_db: int) -> tuple[SeparationInput, np.ndarray]:
         """The scene and its true sources."""
         recipe = Recipe(snr_db=snr_db, matrix=MIXING, seed=self.noise_seed)
-        heard = mix_sounds(sounds_of(self.takes, RATE), RATE, recipe)
-        return scene_of(heard.mixture, RATE, [take.lips for take in self.takes]), heard.images
+        heard = mix_sounds(sounds_of(self.utterances, RATE), RATE, recipe)
+        return inputs_of(
+            heard.mixture, RATE, [utterance.lips for utterance in self.utterances]
+        ), heard.images
 
 
 def draw_passages(target: Talker, other: Talker, count: int, seed: int) -> Iterator[Passages]:
@@ -61,19 +63,21 @@ def draw_passages(target: Talker, other: Talker, count: int, seed: int) -> Itera
         random = np.random.default_rng([seed, number])
         length = min(SENTENCES, len(target.test) // (1 + (target is other)))
         first = [target.test[((number - 1) * length + k) % len(target.test)] for k in range(length)]
-        fresh = [take for take in other.test if take not in first]
+        fresh = [utterance for utterance in other.test if utterance not in first]
         second = [fresh[index] for index in random.permutation(len(fresh))[:length]]
-        takes = _passage(first[: len(second)]), _passage(second)
-        yield Passages(number, takes, int(random.integers(2**31)))
+        utterances = _passage(first[: len(second)]), _passage(second)
+        yield Passages(number, utterances, int(random.integers(2**31)))
 
 
-def _passage(takes: Sequence[Utterance]) -> Utterance:
-    return replace(join_takes(takes), name=" ".join(take.name for take in takes))
+def _passage(utterances: Sequence[Utterance]) -> Utterance:
+    return replace(
+        join_utterances(utterances), name=" ".join(utterance.name for utterance in utterances)
+    )
 
 
-def _separated(scene: SeparationInput, system: System, progress: Progress) -> np.ndarray:
-    separation = separate_scene(scene, system.choice, progress).separation
-    return separation.render(0, len(scene.microphones), [GainCurve()] * 2)
+def _separated(inputs: SeparationInput, system: System, progress: Progress) -> np.ndarray:
+    separation = run_method(inputs, system.choice, progress).separation
+    return separation.render(0, len(inputs.microphones), [GainCurve()] * 2)
 
 
 def _by_peer(peer: peers.Peer, mixture: np.ndarray) -> np.ndarray:
@@ -88,15 +92,15 @@ def _ordered(outputs: np.ndarray, sources: np.ndarray) -> np.ndarray:
 
 def _rows(passages: Passages, snr_db: int, methods: Sequence[str]) -> list[Row]:
     """Blind methods cannot tell who is who, so all get the better order, which is scored apart."""
-    scene, sources = passages.mixed(snr_db)
-    mixture = scene.microphones[:]
-    ours = {system.title: _separated(scene, system, SILENT) for system in systems(methods)}
+    inputs, sources = passages.mixed(snr_db)
+    mixture = inputs.microphones[:]
+    ours = {system.title: _separated(inputs, system, SILENT) for system in systems(methods)}
     blind = {str(peer): _by_peer(peer, mixture) for peer in peers.PEERS if PEERS in methods}
     given = {MICROPHONES: mixture} | ours | blind
     outputs = {condition: _ordered(output, sources) for condition, output in given.items()}
     rows = []
-    for talker, take in enumerate(passages.takes):
-        start = passages.number, talker + 1, take.name, snr_db
+    for talker, utterance in enumerate(passages.utterances):
+        start = passages.number, talker + 1, utterance.name, snr_db
         labelled = []
         for condition, output in outputs.items():
             right = 100 * (output is ours[condition]) if condition in ours else None
@@ -123,15 +127,15 @@ def run_noise(settings: NoiseSettings, splits: tuple[Split, Split], progress: Pr
     rows = run_pieces(pieces, journal, settings.jobs, progress.part(0.05, 0.92, "Separating"))
 
     writing = progress.part(0.92, 1, "Writing the report")
-    scene, sources = drawn[0].mixed(EXAMPLE_SNR_DB)
+    inputs, sources = drawn[0].mixed(EXAMPLE_SNR_DB)
     heard = [system for system in systems(settings.methods) if not system.choice.online]
     outputs = {
         system.title: _ordered(
-            _separated(scene, system, writing.part(0, 0.6).step(index, len(heard))), sources
+            _separated(inputs, system, writing.part(0, 0.6).step(index, len(heard))), sources
         )
         for index, system in enumerate(heard)
     }
-    example = Example(sources, scene.microphones[:], scene.activities(), outputs, RATE)
+    example = Example(sources, inputs.microphones[:], inputs.activities(), outputs, RATE)
     results = Results(rows, COLUMNS, "input_snr_db")
     report = noise_report(settings, talkers, results, example)
     return write_report(report, results, settings, writing.part(0.6, 1))

@@ -18,23 +18,24 @@ from avworkbench.workflow.stages.network import Network
 NAMES = ("the target", "the other talker")
 
 
-def at_rate(take: Utterance, rate: int) -> Utterance:
-    return replace(take, sound=soxr.resample(take.sound, take.rate, rate), rate=rate)
+def at_rate(utterance: Utterance, rate: int) -> Utterance:
+    return replace(utterance, sound=soxr.resample(utterance.sound, utterance.rate, rate), rate=rate)
 
 
-def sounds_of(takes: Sequence[Utterance], rate: int) -> np.ndarray:
+def sounds_of(utterances: Sequence[Utterance], rate: int) -> np.ndarray:
     """`(samples, takes)`, cut or padded to the first take's length."""
-    sounds = [at_rate(take, rate).sound for take in takes]
+    sounds = [at_rate(utterance, rate).sound for utterance in utterances]
     fitted = [read_padded(sound, 0, len(sounds[0])) for sound in sounds]
-    for take, sound in zip(takes, fitted, strict=True):
+    for utterance, sound in zip(utterances, fitted, strict=True):
         if not sound.any():
             raise WorkbenchError(
-                f"{take.name}: is silent for as long as {takes[0].name} lasts; trim its start"
+                f"{utterance.name}: is silent for as long as {utterances[0].name} lasts; "
+                "trim its start"
             )
     return np.stack(fitted, axis=1)
 
 
-def scene_of(
+def inputs_of(
     mixture: np.ndarray,
     rate: int,
     lips: Sequence[Lips],

@@ -99,7 +99,7 @@ def _origin(recipe: Recipe, condition: Condition, pipeline: Pipeline) -> str:
         return origin.value
     assert recipe.project
     project = recipe.project.with_settings(origin)
-    choice = asdict(replace(origin.choice, method=pipeline.outcome(project).method))
+    choice = asdict(replace(origin.choice, method=pipeline.separate(project).method))
     options = (f"{name}={value}" for name, value in choice.items() if value)
     return ", ".join([*options, *dict.fromkeys(curve.describe() for curve in project.curves)])
 
@@ -170,7 +170,7 @@ def _cut(
         return read_padded(rows, start, stop)[:, 0]
     project = project.with_settings(condition.origin)
     try:
-        separation = pipeline.outcome(project, progress).separation
+        separation = pipeline.separate(project, progress).separation
     except WorkbenchError as error:
         raise WorkbenchError(f"“{condition.name}”: {error}") from None
     return separation.render(start, stop, project.curves)[:, excerpt.track]

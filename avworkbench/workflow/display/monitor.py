@@ -50,7 +50,7 @@ def heard_source(
 
     if result is None or heard.signal is Signal.MIXTURE:
         return Source(mixture, recording.rate, recording.length)
-    project, separation = result.project, result.outcome.separation
+    project, separation = result.project, result.method_result.separation
     soloed = np.array([talker.key in heard.solo for talker in project.talkers], np.float32)
     gains = remix_gains(project, heard.solo)
 
@@ -58,7 +58,7 @@ def heard_source(
         if heard.signal is Signal.TRUTH:
             chosen = (r for r, on in zip(references, soloed, strict=True) if on and r is not None)
             silence = np.zeros(stop - start, np.float32)
-            return sum((read_padded(rows, start, stop)[:, 0] for rows in chosen), silence)
+            return sum((read_padded(array, start, stop)[:, 0] for array in chosen), silence)
         sources = separation.render(start, stop, project.curves)
         if heard.signal is Signal.REMOVED:
             return mixture(start, stop) - sources @ soloed

@@ -14,8 +14,8 @@ READ_BLOCKS = 1024
 class Peaks:
     """Of `(samples, 1)` rows, which may still be growing."""
 
-    def __init__(self, rows: SlicedArray) -> None:
-        self._rows = rows
+    def __init__(self, array: SlicedArray) -> None:
+        self._array = array
         self._fine = np.zeros(0, np.float32)
         self._coarse = self._fine
         self._lock = threading.Lock()
@@ -42,12 +42,14 @@ class Peaks:
     def read_up_to(self, sample: int) -> None:
         with self._lock:
             known = len(self._fine)
-            whole = min(sample + BLOCK_SAMPLES, len(self._rows)) // BLOCK_SAMPLES
+            whole = min(sample + BLOCK_SAMPLES, len(self._array)) // BLOCK_SAMPLES
             if whole <= known:
                 return
             parts = [self._fine]
             for first, last in spans(whole - known, READ_BLOCKS):
-                block = self._rows[(known + first) * BLOCK_SAMPLES : (known + last) * BLOCK_SAMPLES]
+                block = self._array[
+                    (known + first) * BLOCK_SAMPLES : (known + last) * BLOCK_SAMPLES
+                ]
                 parts.append(np.abs(block).reshape(-1, BLOCK_SAMPLES).max(axis=1))
             self._fine = np.concatenate(parts)
             self._coarse = np.maximum.reduceat(self._fine, np.arange(0, whole, FAN_IN))

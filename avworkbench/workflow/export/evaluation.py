@@ -76,7 +76,7 @@ def sweep(
     values = np.full(len(curves), np.nan)
     for index, curve in enumerate(curves if swept.any() else ()):
         progress(index / len(curves))
-        sources = part.outcome.separation.render(*part.limits, [curve] * truth.shape[1])
+        sources = part.method_result.separation.render(*part.limits, [curve] * truth.shape[1])
         each = _score(score, sources[:, audible], truth[:, audible], part.rate)
         values[index] = np.array(each, float)[swept].mean()
     return Sweep(score, curves, values)

@@ -49,7 +49,7 @@ def remix_gains(project: Project, solo: frozenset[int] = frozenset()) -> np.ndar
 class Result:
     project: Project
     recording: Recording
-    outcome: MethodResult
+    method_result: MethodResult
     span: tuple[int, int] | None = None
     """The samples that it covers. None: all."""
 
@@ -59,11 +59,11 @@ class Result:
 
     @property
     def method(self) -> str:
-        return self.outcome.method
+        return self.method_result.method
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return self.outcome.notes
+        return self.method_result.notes
 
     @property
     def limits(self) -> tuple[int, int]:
@@ -86,7 +86,9 @@ class Result:
         first, last = self.limits
         for start, stop in spans(last - first, BLOCK_SAMPLES):
             progress(start / (last - first))
-            yield self.outcome.separation.render(first + start, first + stop, self.project.curves)
+            yield self.method_result.separation.render(
+                first + start, first + stop, self.project.curves
+            )
 
     def save(
         self, folder: str | os.PathLike[str], format: str = "float", progress: Progress = SILENT
@@ -109,12 +111,12 @@ class Result:
         self, progress: Progress, can_clip: bool, mix: np.ndarray | None = None
     ) -> tuple[SlicedArray, float]:
         """The talkers, or their sum with gains `mix`, and a gain that keeps all from clipping."""
-        rows = spill(
+        array = spill(
             block if mix is None else block @ mix[:, None] for block in self.blocks(progress)
         )
-        blocks = spans(len(rows) if can_clip else 0, BLOCK_SAMPLES)
-        peak = max((float(np.abs(rows[start:stop]).max()) for start, stop in blocks), default=0)
+        blocks = spans(len(array) if can_clip else 0, BLOCK_SAMPLES)
+        peak = max((float(np.abs(array[start:stop]).max()) for start, stop in blocks), default=0)
         if peak <= 1:
-            return rows, 1.0
+            return array, 1.0
         log.warning("turned down by %.1f dB so as not to clip", 20 * np.log10(peak / HEADROOM))
-        return rows, HEADROOM / peak
+        return array, HEADROOM / peak

@@ -31,7 +31,7 @@ def score_signals(estimates: Signals, references: Signals, rate: int | None) -> 
         rate = open_sound(files[0]).rate
     if not MIN_RATE <= rate <= MAX_RATE:
         raise WorkbenchError(f"a rate of {rate} Hz is outside {MIN_RATE} to {MAX_RATE} Hz")
-    estimated, true = _rows(estimates, rate), _rows(references, rate)
+    estimated, true = _array(estimates, rate), _array(references, rate)
     if estimated.shape[1] > true.shape[1]:
         raise WorkbenchError(
             f"there are {estimated.shape[1]} estimates but {true.shape[1]} reference(s); "
@@ -39,8 +39,8 @@ def score_signals(estimates: Signals, references: Signals, rate: int | None) -> 
         )
     if len(true) <= BSS_EVAL_TAPS:
         raise WorkbenchError(f"the references are too short to score: {len(true)} samples")
-    for signals, rows in ((estimates, estimated), (references, true)):
-        parts = rows.parts if isinstance(rows, SideBySide) else [rows]
+    for signals, array in ((estimates, estimated), (references, true)):
+        parts = array.parts if isinstance(array, SideBySide) else [array]
         names = [str(file) for file in _files(signals)] or ["the array"]
         for name, part in zip(names, parts, strict=True):
             if abs(len(part) - len(true)) > LENGTH_SLACK_S * rate:
@@ -60,18 +60,18 @@ def _files(signals: Signals) -> list[Path]:
     return list(map(Path, files))
 
 
-def _rows(signals: Signals, rate: int) -> SlicedArray:
-    rows: SlicedArray
+def _array(signals: Signals, rate: int) -> SlicedArray:
+    array: SlicedArray
     if isinstance(signals, np.ndarray):
-        rows = signals[:, None] if signals.ndim == 1 else signals
+        array = signals[:, None] if signals.ndim == 1 else signals
         if not np.isfinite(signals).all():
             raise WorkbenchError("an array to score holds NaN or infinity")
     else:
-        rows = SideBySide(tuple(read_first_channel(file, rate) for file in _files(signals)))
-        if not rows.parts:
+        array = SideBySide(tuple(read_first_channel(file, rate) for file in _files(signals)))
+        if not array.parts:
             raise WorkbenchError("give at least one estimate and one reference")
-    if len(rows.shape) != 2 or not 1 <= rows.shape[1] <= MAX_SOURCES:
+    if len(array.shape) != 2 or not 1 <= array.shape[1] <= MAX_SOURCES:
         raise WorkbenchError(
             f"signals to score must be (samples, talkers), with up to {MAX_SOURCES}"
         )
-    return rows
+    return array

@@ -25,17 +25,17 @@ BASS_ONLY_BELOW = 1e-4
 class SumFirst:
     """The first channel gives way to the sum of all, from which it could still be recovered."""
 
-    rows: SlicedArray
+    array: SlicedArray
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return self.rows.shape
+        return self.array.shape
 
     def __len__(self) -> int:
-        return len(self.rows)
+        return len(self.array)
 
     def __getitem__(self, span: slice) -> np.ndarray:
-        block = self.rows[span]
+        block = self.array[span]
         return np.column_stack([block.sum(axis=1), block[:, 1:]])
 
 
@@ -47,14 +47,14 @@ class Arrangement:
     notes: tuple[str, ...] = ()
 
 
-def arrange_channels(rows: SlicedArray, rate: int, first: SoundStream) -> Arrangement:
-    """`rows` begins with the channels of `first`."""
-    if rows.shape[1] == 1:
-        return Arrangement(Columns(rows, (0,)))
-    found, power = independent_channels(rows), _speech_power(rows, rate)
+def arrange_channels(array: SlicedArray, rate: int, first: SoundStream) -> Arrangement:
+    """`array` begins with the channels of `first`."""
+    if array.shape[1] == 1:
+        return Arrangement(Columns(array, (0,)))
+    found, power = independent_channels(array), _speech_power(array, rate)
     if (centre := _surround_centre(first, power.sum(axis=0))) is not None:
         cause = "the sound is a surround mix, of which only the centre channel is used"
-        return Arrangement(Columns(rows, (centre,)), (cause,), (cause,))
+        return Arrangement(Columns(array, (centre,)), (cause,), (cause,))
     speech = np.maximum(power - 2 * np.percentile(power, FLOOR_PERCENTILE, axis=0), 0)
     share = speech.sum(axis=0) / (power.sum(axis=0) + 1e-300)
     has_speech = any(share[channel] > SPEECH_ABOVE for channel in found.usable)
@@ -62,7 +62,7 @@ def arrange_channels(rows: SlicedArray, rate: int, first: SoundStream) -> Arrang
     dropped = (*found.dropped.values(), *(f"channel {n + 1} is steady noise" for n in steady))
     usable = [channel for channel in found.usable if channel not in steady] or [0]
     usable.sort(key=lambda channel: channel != first.speech_channel)
-    microphones = Columns(rows, tuple(usable))
+    microphones = Columns(array, tuple(usable))
     if not _misses_speech(power[:, usable[0]], speech[:, usable]):
         return Arrangement(microphones, dropped)
     note = (
@@ -72,9 +72,9 @@ def arrange_channels(rows: SlicedArray, rate: int, first: SoundStream) -> Arrang
     return Arrangement(SumFirst(microphones), dropped, (note,))
 
 
-def _speech_power(rows: SlicedArray, rate: int) -> np.ndarray:
+def _speech_power(array: SlicedArray, rate: int) -> np.ndarray:
     """`(frames, channels)`, at frames spread over the recording."""
-    _, cells = Stft(round(0.032 * rate)).survey(rows, rate, SAMPLED_FRAMES, SPEECH_BAND_HZ)
+    _, cells = Stft(round(0.032 * rate)).survey(array, rate, SAMPLED_FRAMES, SPEECH_BAND_HZ)
     return np.sum(np.abs(cells) ** 2, 1, float)
 
 

@@ -55,7 +55,7 @@ def warn_of_absence(path: Path, who: str, lips: Lips) -> None:
         log.warning("%s: %s cannot be seen from %.1f to %.1f s%s", path, who, start_s, stop_s, more)
 
 
-def read_take(path: Path, progress: Progress = SILENT) -> Utterance:
+def read_utterance(path: Path, progress: Progress = SILENT) -> Utterance:
     recording = read_recording([path], 0, SILENT)
     sound = recording.mixture[:][:, 0]
     if not sound.any():
@@ -71,7 +71,7 @@ def read_take(path: Path, progress: Progress = SILENT) -> Utterance:
     return Utterance(sound, recording.rate, lips, path.name)
 
 
-def read_takes(clips: Sequence[Path], progress: Progress = SILENT) -> list[Utterance]:
+def read_utterances(clips: Sequence[Path], progress: Progress = SILENT) -> list[Utterance]:
     """The usable clips, in order. Each other one is named in a warning."""
     done = np.zeros(len(clips))
 
@@ -82,18 +82,18 @@ def read_takes(clips: Sequence[Path], progress: Progress = SILENT) -> list[Utter
 
         try:
             report(0.0, "")
-            return read_take(clips[index], Progress(report))
+            return read_utterance(clips[index], Progress(report))
         except WorkbenchError as error:
             return error
         finally:
             done[index] = 1.0
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        outcomes = list(pool.map(read, range(len(clips))))
-    takes = [outcome for outcome in outcomes if isinstance(outcome, Utterance)]
-    errors = [outcome for outcome in outcomes if isinstance(outcome, WorkbenchError)]
-    if not takes:
+        attempts = list(pool.map(read, range(len(clips))))
+    utterances = [attempt for attempt in attempts if isinstance(attempt, Utterance)]
+    errors = [attempt for attempt in attempts if isinstance(attempt, WorkbenchError)]
+    if not utterances:
         raise WorkbenchError(f"no usable clip: {errors[0]}" if errors else "no clips were given")
     for error in errors:
         log.warning("skipped %s", error)
-    return takes
+    return utterances

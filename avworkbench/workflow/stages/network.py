@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from avworkbench.engine.av.utterance import Utterance
-from avworkbench.engine.methods.protocol import Learning, SeparationInput
+from avworkbench.engine.methods.protocol import Adaptation, SeparationInput
 from avworkbench.progress import Progress
 from avworkbench.resources import resource
 from avworkbench.workflow.project.file import Learned
 from avworkbench.workflow.stages.proxies import Lent
-from avworkbench.workflow.stages.worker_process import run_elsewhere
+from avworkbench.workflow.stages.worker_process import run_in_worker
 from avworkbench.workflow.storage.archive import array_members
 from avworkbench.workflow.storage.cache import digest, recall, remember
 from avworkbench.workflow.storage.memo import Memo
@@ -44,8 +44,8 @@ def _run_course(*arguments: Any) -> Any:
 
 
 class Network:
-    def __init__(self, trains_elsewhere: bool = False) -> None:
-        self._trains_elsewhere = trains_elsewhere
+    def __init__(self, trains_in_worker: bool = False) -> None:
+        self._trains_in_worker = trains_in_worker
         self._adopted: Learned = {}
         self._weights: Memo[Weights] = Memo(8)
 
@@ -53,56 +53,58 @@ class Network:
         """Use the weights that a project was saved with."""
         self._adopted = learned
 
-    def to_keep(self, learning: Learning | None) -> Learned:
+    def to_keep(self, adaptation: Adaptation | None) -> Learned:
         """What a project should be saved with. Until there is a result, what it came with."""
-        weights = learning and self._weights.peek(learning.key)
-        return {learning.key: weights} if learning and weights else self._adopted
+        weights = adaptation and self._weights.peek(adaptation.key)
+        return {adaptation.key: weights} if adaptation and weights else self._adopted
 
     def separate(
         self,
-        scene: SeparationInput,
+        inputs: SeparationInput,
         steps: tuple[int, ...],
-        on_early: Callable[[Learning], None] | None,
+        on_early: Callable[[Adaptation], None] | None,
         progress: Progress,
-    ) -> Learning:
+    ) -> Adaptation:
         finding = progress.part(0, 0.02)
         speakers = [
-            speaker or SpeakerModel.from_takes(scene.takes(talker, finding))
-            for talker, speaker in enumerate(scene.speakers)
+            speaker or SpeakerModel.from_utterances(inputs.utterances(talker, finding))
+            for talker, speaker in enumerate(inputs.speakers)
         ]
         key_of = partial(digest, _start_digest(), [speaker.fingerprint for speaker in speakers])
         # Training goes on from the last bout whose result is known.
         prefixes = [steps[:count] for count in range(len(steps), 0, -1)] or [()]
         known = next(filter(None, (self._recall(key_of(each)) for each in prefixes)), None)
 
-        def takes() -> list[Sequence[Utterance]]:
-            return [speaker.takes() for speaker in speakers]
+        def utterances() -> list[Sequence[Utterance]]:
+            return [speaker.utterances() for speaker in speakers]
 
-        def report(weights: Weights, learning: Learning) -> None:
-            self._weights.put(key := key_of(learning.steps), weights)
+        def report(weights: Weights, adaptation: Adaptation) -> None:
+            self._weights.put(key := key_of(adaptation.steps), weights)
             if on_early:
-                on_early(replace(learning, key=key))
+                on_early(replace(adaptation, key=key))
 
-        keep = partial(spill, new_rows=Lent(SpilledArray)) if self._trains_elsewhere else scene.keep
+        keep = (
+            partial(spill, new_array=Lent(SpilledArray)) if self._trains_in_worker else inputs.keep
+        )
         listener = Lent(report) if on_early else None
         arguments = (
-            scene.mixture,
-            scene.rate,
-            scene.lips,
+            inputs.mixture,
+            inputs.rate,
+            inputs.lips,
             keep,
-            Lent(takes),
+            Lent(utterances),
             known or starting_weights(),
             steps,
             listener,
         )
         working = progress.part(0.02, 1, None if known else "Training the network")
-        if self._trains_elsewhere:
-            weights, learning = run_elsewhere(_run_course, arguments, working)
+        if self._trains_in_worker:
+            weights, adaptation = run_in_worker(_run_course, arguments, working)
         else:
-            weights, learning = _run_course(*arguments, working)
-        for key in {key_of(steps), key_of(learning.steps)}:
+            weights, adaptation = _run_course(*arguments, working)
+        for key in {key_of(steps), key_of(adaptation.steps)}:
             self._store(key, weights)
-        return replace(learning, key=key_of(steps))
+        return replace(adaptation, key=key_of(steps))
 
     def _recall(self, key: str) -> Weights | None:
         if key in self._adopted:

@@ -15,7 +15,7 @@ from avworkbench.engine.av.active_speaker.segments import Solo, cut_utterances
 from avworkbench.engine.av.utterance import Utterance
 from avworkbench.engine.core.sliced import SlicedArray
 from avworkbench.engine.methods.protocol import MethodResult, SeparationInput
-from avworkbench.engine.methods.table import separate_scene
+from avworkbench.engine.methods.table import run_method
 from avworkbench.engine.vision.activity import Activity, lip_activity
 from avworkbench.engine.vision.boxes import Box, Keyframe
 from avworkbench.engine.vision.lips import Lips
@@ -50,20 +50,20 @@ def activity_key(project: Project, talker: Talker) -> Hashable:
     return sound_key(project), track_key(project, talker), offset_s, talker.thresholds
 
 
-def scene_key(project: Project) -> Hashable:
+def inputs_key(project: Project) -> Hashable:
     return tuple(activity_key(project, talker) for talker in project.talkers)
 
 
 def separation_key(project: Project) -> Hashable:
     material = tuple((t.speaker and stamp(t.speaker), t.solo) for t in project.talkers)
-    return scene_key(project), material, project.settings.choice
+    return inputs_key(project), material, project.settings.choice
 
 
 class Pipeline:
     """Safe to call from several threads."""
 
-    def __init__(self, trains_elsewhere: bool = False) -> None:
-        self.network = Network(trains_elsewhere)
+    def __init__(self, trains_in_worker: bool = False) -> None:
+        self.network = Network(trains_in_worker)
         self.unsaved_speakers: dict[int, SpeakerModel] = {}
         """The models of talkers who have no model file, by talker key."""
         self._recordings: Memo[Recording] = Memo(2)
@@ -73,7 +73,7 @@ class Pipeline:
         self._solo: Memo[Solo] = Memo(4)
         self._speakers: Memo[SpeakerModel] = Memo(MAX_TALKERS)
         self._references: Memo[SlicedArray] = Memo(MAX_TALKERS)
-        self._outcomes: Memo[MethodResult] = Memo(6)
+        self._results: Memo[MethodResult] = Memo(6)
 
     def recording(
         self,
@@ -159,11 +159,11 @@ class Pipeline:
             return find_solo(recording.mixture, recording.rate, lips, activities, finding)
 
         return tuple(
-            self._solo.get(scene_key(project), find)[index] if talker.solo is None else talker.solo
+            self._solo.get(inputs_key(project), find)[index] if talker.solo is None else talker.solo
             for index, talker in enumerate(project.talkers)
         )
 
-    def solo_takes(self, project: Project, talker: Talker) -> list[Utterance]:
+    def solo_utterances(self, project: Project, talker: Talker) -> list[Utterance]:
         recording, solo = self.recording(project), self.solo(project)[project.talkers.index(talker)]
         return cut_utterances(recording.mixture, recording.rate, self.lips(project, talker), solo)
 
@@ -175,7 +175,7 @@ class Pipeline:
     def reference(self, path: Path, rate: int) -> SlicedArray:
         return self._references.get((stamp(path), rate), lambda: read_first_channel(path, rate))
 
-    def scene(self, project: Project, progress: Progress = SILENT) -> SeparationInput:
+    def inputs(self, project: Project, progress: Progress = SILENT) -> SeparationInput:
         speakers = tuple(map(self.speaker, project.talkers))
         recording = self.recording(project, progress.part(0, 0.2))
         return SeparationInput(
@@ -192,19 +192,19 @@ class Pipeline:
             network=self.network.separate,
         )
 
-    def outcome(
+    def separate(
         self,
         project: Project,
         progress: Progress = SILENT,
         preview: Callable[[MethodResult], None] | None = None,
     ) -> MethodResult:
         def separate() -> MethodResult:
-            scene = replace(self.scene(project, progress.part(0, 0.1)), preview=preview)
+            inputs = replace(self.inputs(project, progress.part(0, 0.1)), preview=preview)
             separating = progress.part(0.1, 1, "Separating")
-            outcome = separate_scene(scene, project.settings.choice, separating)
-            return replace(outcome, notes=self.recording(project).notes + outcome.notes)
+            method_result = run_method(inputs, project.settings.choice, separating)
+            return replace(method_result, notes=self.recording(project).notes + method_result.notes)
 
-        return self._outcomes.get(separation_key(project), separate)
+        return self._results.get(separation_key(project), separate)
 
 
 def face_at(faces: tuple[Lips, ...], sighting: Keyframe) -> Lips | None:

@@ -90,10 +90,10 @@ def read_recording(
             f"{files[0]}: {channels} channels are over the limit of {MAX_CHANNELS}"
         )
     parts = tuple(SpilledArray((stream.channels,), np.float32) for stream in streams)
-    rows = parts[0] if len(parts) == 1 else SideBySide(parts)
+    array = parts[0] if len(parts) == 1 else SideBySide(parts)
     expected = round(max(stream.stated_duration_s or 0 for stream in streams) * rate)
     speech = streams[0].speech_channel
-    filling = Recording(Columns(rows, (speech,)), rate, expected, complete=False)
+    filling = Recording(Columns(array, (speech,)), rate, expected, complete=False)
     for index, (stream, part) in enumerate(zip(streams, parts, strict=True)):
         for count, block in enumerate(resampled(stream, rate)):
             part.append(block)
@@ -101,16 +101,16 @@ def read_recording(
             if index == count == 0:
                 on_start(filling)
 
-    found = arrange_channels(rows, rate, streams[0])
+    found = arrange_channels(array, rate, streams[0])
     notes = list(found.notes)
-    if not any(rows[start:stop].any() for start, stop in spans(len(rows), BLOCK_SAMPLES)):
+    if not any(array[start:stop].any() for start, stop in spans(len(array), BLOCK_SAMPLES)):
         notes.append("the sound is silent, and so is every output")
     if track == 0 and streams[0].tracks > 1:
         notes.append(
             f"{files[0].name} has {streams[0].tracks} sound tracks, and only the first is used; "
             "another can be chosen (--track)"
         )
-    return Recording(found.microphones, rate, len(rows), found.dropped, notes=tuple(notes))
+    return Recording(found.microphones, rate, len(array), found.dropped, notes=tuple(notes))
 
 
 def read_first_channel(path: Path, rate: int) -> SlicedArray:

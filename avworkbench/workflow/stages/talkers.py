@@ -22,7 +22,7 @@ MIN_BOX_PIXELS = 4
 NOTABLE_ABSENCE_S = 1.0
 
 
-def cast_boxes(project: Project, boxes: Sequence[Box]) -> Project:
+def add_boxes(project: Project, boxes: Sequence[Box]) -> Project:
     """A talker for each box: all in the one video, or one in each."""
     if len(project.videos) == 1:
         placed = [(0, box) for box in sorted(boxes, key=lambda box: box.x + box.width / 2)]
@@ -39,7 +39,7 @@ def cast_boxes(project: Project, boxes: Sequence[Box]) -> Project:
     return project
 
 
-def cast_faces(project: Project, pipeline: Pipeline, progress: Progress) -> Project:
+def add_found_faces(project: Project, pipeline: Pipeline, progress: Progress) -> Project:
     """A talker for each face in each video that has not been searched, unless it has one."""
     for index, video in enumerate(project.videos):
         if not video.searched:

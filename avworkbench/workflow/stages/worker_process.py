@@ -23,7 +23,7 @@ GRACE_S = 1.0
 NICENESS = 10
 
 
-def run_elsewhere(function: Callable[..., T], arguments: tuple[Any, ...], progress: Progress) -> T:
+def run_in_worker(function: Callable[..., T], arguments: tuple[Any, ...], progress: Progress) -> T:
     """`function(*arguments, progress)`, with its warnings and errors as if it had run here."""
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()

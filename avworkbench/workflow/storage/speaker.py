@@ -19,7 +19,7 @@ from avworkbench.errors import WorkbenchError
 from avworkbench.media.atomic import check_targets
 from avworkbench.media.container import probe
 from avworkbench.progress import SILENT, Progress
-from avworkbench.workflow.stages.clips import list_clips, read_takes
+from avworkbench.workflow.stages.clips import list_clips, read_utterances
 from avworkbench.workflow.storage.archive import (
     Archive,
     Format,
@@ -39,7 +39,7 @@ SURELY_SHORT_BYTES = 2_000_000
 
 
 @dataclass(frozen=True)
-class _StoredTake:
+class _StoredUtterance:
     name: str
     rate: int
     samples: int
@@ -50,7 +50,8 @@ class _StoredTake:
 @dataclass(frozen=True)
 class _Header:
     fingerprint: str
-    takes: tuple[_StoredTake, ...]
+    takes: tuple[_StoredUtterance, ...]
+    """The utterances. Released files fix this name."""
     crop_pixels: int
     dct_terms: int
     wiener_recipe: int
@@ -64,39 +65,39 @@ class SpeakerModel:
     """Equal for models with the same takes."""
     clips: int
     duration_s: float
-    takes: Callable[[], Sequence[Utterance]] = field(repr=False)
+    utterances: Callable[[], Sequence[Utterance]] = field(repr=False)
     _wiener: dict[bool, WienerModel] = field(repr=False)
 
     def wiener(self, paper: bool, progress: Progress = SILENT) -> WienerModel:
         if paper not in self._wiener:
-            self._wiener[paper] = train_wiener(self.takes(), paper=paper, progress=progress)
+            self._wiener[paper] = train_wiener(self.utterances(), paper=paper, progress=progress)
         return self._wiener[paper]
 
     @staticmethod
-    def from_takes(takes: Sequence[Utterance]) -> "SpeakerModel":
+    def from_utterances(utterances: Sequence[Utterance]) -> "SpeakerModel":
         digest = hashlib.sha1(usedforsecurity=False)
-        for take in takes:
-            digest.update(np.ascontiguousarray(take.sound).data)
-            digest.update(take.lips.dct[:].tobytes())
-        duration_s = sum(take.duration_s for take in takes)
-        return SpeakerModel(digest.hexdigest(), len(takes), duration_s, lambda: takes, {})
+        for utterance in utterances:
+            digest.update(np.ascontiguousarray(utterance.sound).data)
+            digest.update(utterance.lips.dct[:].tobytes())
+        duration_s = sum(utterance.duration_s for utterance in utterances)
+        return SpeakerModel(digest.hexdigest(), len(utterances), duration_s, lambda: utterances, {})
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "SpeakerModel":
         with open_archive(Path(path), FORMAT) as archive:
             header = archive.content(_Header)
-            duration_s = sum(take.samples / take.rate for take in header.takes)
+            duration_s = sum(utterance.samples / utterance.rate for utterance in header.takes)
             wiener = {
                 paper: WienerModel.from_arrays(archive.arrays(folder), paper)
                 for paper, folder in WIENER_FOLDERS.items()
                 if header.wiener_recipe == RECIPE
             }
 
-        def takes() -> list[Utterance]:
+        def utterances() -> list[Utterance]:
             with open_archive(Path(path), FORMAT) as archive:
-                return [_read_take(archive, *numbered) for numbered in enumerate(header.takes)]
+                return [_read_utterance(archive, *numbered) for numbered in enumerate(header.takes)]
 
-        return SpeakerModel(header.fingerprint, len(header.takes), duration_s, takes, wiener)
+        return SpeakerModel(header.fingerprint, len(header.takes), duration_s, utterances, wiener)
 
     def save(self, path: str | os.PathLike[str], progress: Progress = SILENT) -> None:
         check_speaker_target(Path(path))
@@ -104,18 +105,23 @@ class SpeakerModel:
             folder: self.wiener(paper, progress.step(paper, 3))
             for paper, folder in WIENER_FOLDERS.items()
         }
-        takes = self.takes()
+        utterances = self.utterances()
         stored = tuple(
-            _StoredTake(take.name, take.rate, len(take.sound), float(np.abs(take.sound).max()) or 1)
-            for take in takes
+            _StoredUtterance(
+                utterance.name,
+                utterance.rate,
+                len(utterance.sound),
+                float(np.abs(utterance.sound).max()) or 1,
+            )
+            for utterance in utterances
         )
 
         def members() -> Iterator[tuple[str, bytes]]:
             for folder, model in fitted.items():
                 yield from array_members(folder, model.arrays())
-            for index, take in enumerate(takes):
-                progress.step(2, 3)(index / len(takes))
-                yield from _take_members(index, take, stored[index])
+            for index, utterance in enumerate(utterances):
+                progress.step(2, 3)(index / len(utterances))
+                yield from _utterance_members(index, utterance, stored[index])
 
         header = _Header(self.fingerprint, stored, CROP_PIXELS, PAPER_DCT_TERMS, RECIPE)
         write_archive(Path(path), FORMAT, header, members())
@@ -132,8 +138,8 @@ def check_speaker_target(path: Path) -> None:
 def train_speaker(paths: Sequence[Path], progress: Progress = SILENT) -> SpeakerModel:
     clips = list_clips(paths)
     _check_lengths(clips)
-    takes = read_takes(clips, progress.part(0, 0.8, "Reading clips"))
-    model = SpeakerModel.from_takes(_without_repeats(takes))
+    utterances = read_utterances(clips, progress.part(0, 0.8, "Reading clips"))
+    model = SpeakerModel.from_utterances(_without_repeats(utterances))
     for paper in WIENER_FOLDERS:
         model.wiener(paper, progress.part(0.8, 1, "Fitting").step(paper, 2))
     return model
@@ -154,13 +160,13 @@ def _check_lengths(clips: Sequence[Path]) -> None:
             )
 
 
-def _without_repeats(takes: Sequence[Utterance]) -> list[Utterance]:
+def _without_repeats(utterances: Sequence[Utterance]) -> list[Utterance]:
     """A repeat could be both trained on and held out, which would flatter the training."""
     firsts: dict[str, Utterance] = {}
-    for take in takes:
-        first = firsts.setdefault(SpeakerModel.from_takes([take]).fingerprint, take)
-        if first is not take:
-            log.warning("skipped %s: it repeats %s", take.name, first.name)
+    for utterance in utterances:
+        first = firsts.setdefault(SpeakerModel.from_utterances([utterance]).fingerprint, utterance)
+        if first is not utterance:
+            log.warning("skipped %s: it repeats %s", utterance.name, first.name)
     return list(firsts.values())
 
 
@@ -172,19 +178,21 @@ def train_and_save(paths: Sequence[Path], target: Path, progress: Progress) -> t
     return model.clips, model.duration_s
 
 
-def _take_members(index: int, take: Utterance, stored: _StoredTake) -> Iterator[tuple[str, bytes]]:
+def _utterance_members(
+    index: int, utterance: Utterance, stored: _StoredUtterance
+) -> Iterator[tuple[str, bytes]]:
     flac = io.BytesIO()
     soundfile.write(
-        flac, take.sound * (FULL_SCALE / stored.peak), take.rate, "PCM_16", format="FLAC"
+        flac, utterance.sound * (FULL_SCALE / stored.peak), utterance.rate, "PCM_16", format="FLAC"
     )
     yield f"takes/{index}/sound.flac", flac.getvalue()
-    arrays = {part.name: getattr(take.lips, part.name)[:] for part in fields(Lips)[:6]}
+    arrays = {part.name: getattr(utterance.lips, part.name)[:] for part in fields(Lips)[:6]}
     # Differences between frames, which wrap around, compress far better than the frames.
     arrays["crops"] = np.diff(arrays["crops"], axis=0, prepend=np.uint8(0))
     yield from array_members(f"takes/{index}", arrays)
 
 
-def _read_take(archive: Archive, index: int, stored: _StoredTake) -> Utterance:
+def _read_utterance(archive: Archive, index: int, stored: _StoredUtterance) -> Utterance:
     flac = io.BytesIO(archive.read(f"takes/{index}/sound.flac"))
     sound, rate = soundfile.read(flac, stored.samples, dtype="float32")
     row_shapes = {"boxes": (4,), "crops": (CROP_PIXELS, CROP_PIXELS), "dct": (PAPER_DCT_TERMS,)}

@@ -64,12 +64,12 @@ def _discard(file: tempfile.SpooledTemporaryFile) -> None:
 
 
 def spill(
-    blocks: Iterable[np.ndarray], new_rows: Callable[..., SpilledArray] = SpilledArray
+    blocks: Iterable[np.ndarray], new_array: Callable[..., SpilledArray] = SpilledArray
 ) -> SlicedArray:
     remaining = iter(blocks)
     first = next(remaining)
-    rows = new_rows(first.shape[1:], first.dtype)
-    rows.append(first)
+    array = new_array(first.shape[1:], first.dtype)
+    array.append(first)
     for block in remaining:
-        rows.append(block)
-    return rows
+        array.append(block)
+    return array

@@ -76,7 +76,7 @@ def test_no_row_is_reused_for_other_settings(talker_folders, tmp_path, monkeypat
         raise Cancelled
 
     monkeypatch.setattr(gains, "Journal", stop)
-    monkeypatch.setattr(corpus, "read_takes", lambda clips, _: list(clips))
+    monkeypatch.setattr(corpus, "read_utterances", lambda clips, _: list(clips))
     settings = GainsSettings(*talker_folders, tmp_path)
     swapped = {"target": settings.other, "other": settings.target}
     changes = [{"seed": 1}, {"train_clips": 1}, {"methods": ("gate",)}, {"rate": 16_000}]
@@ -117,10 +117,13 @@ def test_no_mixture_repeats_a_sentence_or_keeps_its_own_lips(talker_folders):
     for seed in range(20):
         for other in (him, her):
             for pair in gains.draw_pairs(her, other, 4, seed):
-                assert pair.takes[0].name != pair.takes[1].name
-                assert not set(pair.takes) & set(pair.decoys)
+                assert pair.utterances[0].name != pair.utterances[1].name
+                assert not set(pair.utterances) & set(pair.decoys)
         for passages in noise.draw_passages(her, her, 2, seed):
-            assert len({name for take in passages.takes for name in take.name.split()}) == 4
+            assert (
+                len({name for utterance in passages.utterances for name in utterance.name.split()})
+                == 4
+            )
 
 
 def test_noise_scores_both_talkers_under_every_form(talker_folders, tmp_path, monkeypatch):

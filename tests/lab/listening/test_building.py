@@ -133,7 +133,7 @@ def test_a_projects_test_holds_the_right_talker_span_and_face(tmp_path, demo_pip
     rate, shaped = demo_result.rate, project.with_settings(cubed)
     truth = soundfile.read(project.talkers[1].reference)[0][3 * rate : 4 * rate]
     mixture = demo_result.recording.mixture[3 * rate : 4 * rate][:, 0]
-    estimates = demo_pipeline.outcome(shaped).separation.render(3 * rate, 4 * rate, shaped.curves)
+    estimates = demo_pipeline.separate(shaped).separation.render(3 * rate, 4 * rate, shaped.curves)
     wanted = truth, mixture, estimates[:, 1], truth
     for (samples, _), original in zip(sounds(folder), wanted, strict=True):
         assert np.corrcoef(samples[300:-300], original[300:-300])[0, 1] > 0.9999

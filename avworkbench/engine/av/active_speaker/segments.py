@@ -79,13 +79,13 @@ def cut_utterances(
         if piece.duration_s >= SHORTEST_TAKE_S and lips.seen[_frames(lips, piece)].any()
     ]
     share = MOST_TAKEN_S / max(sum(piece.duration_s for piece in pieces), MOST_TAKEN_S)
-    takes, owed_s = [], 0.0
+    utterances, owed_s = [], 0.0
     for piece in pieces:
         owed_s += share * piece.duration_s
         if owed_s > 0:
             owed_s -= piece.duration_s
-            takes.append(_take(mixture, rate, lips, piece))
-    return [take for take in takes if take.sound.any()]
+            utterances.append(_take(mixture, rate, lips, piece))
+    return [utterance for utterance in utterances if utterance.sound.any()]
 
 
 def _powers(mixture: SlicedArray, rate: int, start_s: float, stop_s: float) -> np.ndarray:

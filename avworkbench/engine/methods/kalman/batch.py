@@ -7,7 +7,7 @@ import numpy as np
 
 from avworkbench.engine.core.sliced import spans
 from avworkbench.engine.methods.kalman import initialisation as start
-from avworkbench.engine.methods.kalman.cues import Cues, scene_cues
+from avworkbench.engine.methods.kalman.cues import Cues, input_cues
 from avworkbench.engine.methods.kalman.excerpts import Excerpts
 from avworkbench.engine.methods.kalman.local_covariance import Survey, patch_covariances, survey
 from avworkbench.engine.methods.kalman.model import (
@@ -56,7 +56,7 @@ def expectation_maximisation(
 def learn(form: Form, excerpts: Excerpts, progress: Progress) -> tuple[Model, np.ndarray]:
     """The model, with its sources in the talkers' order, and EM's log likelihoods."""
     progress(0)
-    rate, cues = excerpts.scene.rate, _cues(form, excerpts)
+    rate, cues = excerpts.inputs.rate, _cues(form, excerpts)
     model, heard = _first_model(excerpts)
 
     def observed(form: Form) -> Iterator[Observations]:
@@ -69,7 +69,7 @@ def learn(form: Form, excerpts: Excerpts, progress: Progress) -> tuple[Model, np
     del outputs
     level = np.maximum(power / model.first_variance, 1e-3)[order]
     model = replace(model, mixing=model.mixing[:, order], drive=model.drive * level)
-    least_samples = min(LEAST_STATE_S * rate, len(excerpts.scene.mixture))
+    least_samples = min(LEAST_STATE_S * rate, len(excerpts.inputs.mixture))
     return expectation_maximisation(
         start.in_form(form, model),
         list(observed(form)),
@@ -80,11 +80,11 @@ def learn(form: Form, excerpts: Excerpts, progress: Progress) -> tuple[Model, np
 
 
 def _cues(form: Form, excerpts: Excerpts) -> Cues:
-    return scene_cues(excerpts.scene, LIPS_LEAD_S if form is Form.SWITCHED else 0)
+    return input_cues(excerpts.inputs, LIPS_LEAD_S if form is Form.SWITCHED else 0)
 
 
 def _first_model(excerpts: Excerpts) -> tuple[Model, Survey]:
-    rate, talkers = excerpts.scene.rate, len(excerpts.scene.activities)
+    rate, talkers = excerpts.inputs.rate, len(excerpts.inputs.activities)
     patches = np.concatenate([patch_covariances(part, rate) for part in excerpts.samples])
     heard = survey(patches, patches)
     scatter = np.sum([part.T @ part for part in excerpts.samples], axis=0)
@@ -97,12 +97,12 @@ def smoothed_blocks(
     form: Form, model: Model, excerpts: Excerpts, progress: Progress
 ) -> Iterator[np.ndarray]:
     """The whole recording's sources, at their level at the first microphone."""
-    scene, cues = excerpts.scene, _cues(form, excerpts)
-    length, margin = len(scene.mixture), round(MARGIN_S * scene.rate)
+    inputs, cues = excerpts.inputs, _cues(form, excerpts)
+    length, margin = len(inputs.mixture), round(MARGIN_S * inputs.rate)
     for first, last in spans(length, BLOCK_SAMPLES):
         progress(first / length)
         wide = max(first - margin, 0), min(last + margin, length)
-        samples = scene.mixture[slice(*wide)] - excerpts.offset
-        observed = observe(form, samples, cues.at_audio_rate(scene.rate, *wide).states)
+        samples = inputs.mixture[slice(*wide)] - excerpts.offset
+        observed = observe(form, samples, cues.at_audio_rate(inputs.rate, *wide).states)
         sources = smooth(model, observed).sources[first - wide[0] : last - wide[0]]
         yield (sources * model.mixing[0]).astype(np.float32)

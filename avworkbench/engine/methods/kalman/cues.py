@@ -39,9 +39,11 @@ def lip_cues(activity: np.ndarray, opening: np.ndarray | float, seen: np.ndarray
     return Cues(states.astype(np.int8), loudness.astype(np.float32))
 
 
-def scene_cues(scene: MultichannelInput, motion_lag_s: float = 0, opening_lag_s: float = 0) -> Cues:
+def input_cues(
+    inputs: MultichannelInput, motion_lag_s: float = 0, opening_lag_s: float = 0
+) -> Cues:
     """For each tick of the scene. Outside an activity, the face is unseen."""
-    ticks = len(scene.mixture) * TICKS_PER_S // scene.rate + 1
+    ticks = len(inputs.mixture) * TICKS_PER_S // inputs.rate + 1
 
     def late(values: np.ndarray, lag_s: float) -> np.ndarray:
         lag = round(lag_s * TICKS_PER_S)
@@ -53,6 +55,6 @@ def scene_cues(scene: MultichannelInput, motion_lag_s: float = 0, opening_lag_s:
             late(each.opening, opening_lag_s),
             late(each.seen, motion_lag_s),
         )
-        for each in scene.activities
+        for each in inputs.activities
     ]
     return Cues(*(np.stack(values, axis=1) for values in zip(*per_talker, strict=True)))

@@ -7,7 +7,7 @@ import numpy as np
 
 from avworkbench.engine.av.demixing import MultichannelInput
 from avworkbench.engine.av.permutation import face_order
-from avworkbench.engine.methods.kalman.cues import FIRST_ACTIVE, UNSEEN, scene_cues
+from avworkbench.engine.methods.kalman.cues import FIRST_ACTIVE, UNSEEN, input_cues
 from avworkbench.engine.vision.activity import TICKS_PER_S
 
 MOST_SECONDS = 30
@@ -18,7 +18,7 @@ MOST_SAMPLES = 1 << 20
 class Excerpts:
     """Stretches of up to a second. Together they are the whole of a short recording."""
 
-    scene: MultichannelInput
+    inputs: MultichannelInput
     spans: list[tuple[int, int]]
     samples: list[np.ndarray]
     """Each `(samples, microphones)` float64, less the offset."""
@@ -27,27 +27,27 @@ class Excerpts:
 
     def talker_order(self, outputs: Iterable[np.ndarray]) -> np.ndarray:
         """For each talker, their column of the outputs. There is one output an excerpt."""
-        return face_order(self.scene, self.spans, np.concatenate(list(outputs), dtype=np.float32))
+        return face_order(self.inputs, self.spans, np.concatenate(list(outputs), dtype=np.float32))
 
 
-def read_excerpts(scene: MultichannelInput) -> Excerpts:
-    length, rate = len(scene.mixture), scene.rate
-    spans = [(at * rate, min((at + 1) * rate, length)) for at in _chosen_seconds(scene)]
-    samples = [np.array(scene.mixture[start:stop], np.float64) for start, stop in spans]
+def read_excerpts(inputs: MultichannelInput) -> Excerpts:
+    length, rate = len(inputs.mixture), inputs.rate
+    spans = [(at * rate, min((at + 1) * rate, length)) for at in _chosen_seconds(inputs)]
+    samples = [np.array(inputs.mixture[start:stop], np.float64) for start, stop in spans]
     offset = sum(np.ones(len(part)) @ part for part in samples) / sum(map(len, samples))
     for part in samples:
         part -= offset
-    return Excerpts(scene, spans, samples, np.asarray(offset))
+    return Excerpts(inputs, spans, samples, np.asarray(offset))
 
 
-def _chosen_seconds(scene: MultichannelInput) -> list[int]:
+def _chosen_seconds(inputs: MultichannelInput) -> list[int]:
     """Spread over the recording, with a share for each talker, however seldom they speak."""
-    seconds = np.arange(-(-len(scene.mixture) // scene.rate))
-    most = max(min(MOST_SECONDS, MOST_SAMPLES // scene.rate), 1)
-    states = scene_cues(scene).states
+    seconds = np.arange(-(-len(inputs.mixture) // inputs.rate))
+    most = max(min(MOST_SECONDS, MOST_SAMPLES // inputs.rate), 1)
+    states = input_cues(inputs).states
     active = (states >= FIRST_ACTIVE) & (states != UNSEEN)
     moving = np.add.reduceat(active, seconds * TICKS_PER_S, dtype=int)
-    share = most // (len(scene.activities) + 1)
+    share = most // (len(inputs.activities) + 1)
     own = [_spread(seconds[ticks > ticks.max() / 2], share) for ticks in moving.T]
     spoken = np.unique(np.concatenate(own))
     rest = _spread(np.setdiff1d(seconds, spoken), most - len(spoken))

@@ -10,7 +10,7 @@ import numpy as np
 from avworkbench.engine.av.demixing import Demixing, MultichannelInput
 from avworkbench.engine.core.sliced import SlicedArray, spans
 from avworkbench.engine.methods.kalman import batch
-from avworkbench.engine.methods.kalman.cues import scene_cues
+from avworkbench.engine.methods.kalman.cues import input_cues
 from avworkbench.engine.methods.kalman.excerpts import read_excerpts
 from avworkbench.engine.methods.kalman.ica import infomax
 from avworkbench.engine.methods.kalman.model import Form
@@ -22,16 +22,16 @@ from avworkbench.progress import Progress
 ICA_SAMPLES = 1 << 18
 
 
-def demix_ica(scene: MultichannelInput, *, paper: bool, progress: Progress) -> Demixing:
+def demix_ica(inputs: MultichannelInput, *, paper: bool, progress: Progress) -> Demixing:
     """Natural-gradient infomax. The lips only put the outputs in order."""
-    _check(scene)
-    (length, microphones), talkers = scene.mixture.shape, len(scene.activities)
+    _check(inputs)
+    (length, microphones), talkers = inputs.mixture.shape, len(inputs.activities)
     if microphones < talkers:
         raise WorkbenchError(
             f"method ica: needs a microphone for each talker, but there are {microphones} "
             f"for {talkers} talkers; use the method spatial or avbss"
         )
-    excerpts = read_excerpts(scene)
+    excerpts = read_excerpts(inputs)
     # The model has no memory, so neighbouring samples add little.
     stride = sum(map(len, excerpts.samples)) // ICA_SAMPLES + 1
     samples = np.concatenate([part[::stride] for part in excerpts.samples])
@@ -42,63 +42,63 @@ def demix_ica(scene: MultichannelInput, *, paper: bool, progress: Progress) -> D
     def blocks() -> Iterator[np.ndarray]:
         for start, stop in spans(length, batch.BLOCK_SAMPLES):
             progress(0.8 + 0.2 * start / length)
-            centred = scene.mixture[start:stop] - excerpts.offset
+            centred = inputs.mixture[start:stop] - excerpts.offset
             yield (centred @ (demixing.T * mixing[0])).astype(np.float32)
 
-    return _result(scene.keep(blocks()), mixing, log_likelihood)
+    return _result(inputs.keep(blocks()), mixing, log_likelihood)
 
 
 def demix_abss(
-    scene: MultichannelInput, *, paper: bool, online: bool = False, progress: Progress
+    inputs: MultichannelInput, *, paper: bool, online: bool = False, progress: Progress
 ) -> Demixing:
     """Audio-only Bayesian source separation. The lips only put the outputs in order."""
-    _check(scene)
-    return (_online if online else _offline)(scene, Form.AUDIO_ONLY, progress)
+    _check(inputs)
+    return (_online if online else _offline)(inputs, Form.AUDIO_ONLY, progress)
 
 
 def demix_avbss(
-    scene: MultichannelInput, *, paper: bool, online: bool = False, progress: Progress
+    inputs: MultichannelInput, *, paper: bool, online: bool = False, progress: Progress
 ) -> Demixing:
     """Audio-visual Bayesian source separation."""
-    _check(scene)
+    _check(inputs)
     return (_online if online else _offline)(
-        scene, Form.STACKED if paper else Form.SWITCHED, progress
+        inputs, Form.STACKED if paper else Form.SWITCHED, progress
     )
 
 
-def _check(scene: MultichannelInput) -> None:
-    if not scene.activities:
+def _check(inputs: MultichannelInput) -> None:
+    if not inputs.activities:
         raise WorkbenchError("there is no talker to separate; mark at least one mouth")
-    if not len(scene.mixture):
+    if not len(inputs.mixture):
         raise WorkbenchError("the sound is empty; choose a recording with sound")
 
 
-def _offline(scene: MultichannelInput, form: Form, progress: Progress) -> Demixing:
-    excerpts = read_excerpts(scene)
+def _offline(inputs: MultichannelInput, form: Form, progress: Progress) -> Demixing:
+    excerpts = read_excerpts(inputs)
     # Learning passes over the excerpts many times, and the output over the recording once.
     learning = batch.EM_ITERATIONS * sum(map(len, excerpts.samples))
-    split = learning / (learning + len(scene.mixture))
+    split = learning / (learning + len(inputs.mixture))
     model, log_likelihood = batch.learn(form, excerpts, progress.part(0, split))
-    sources = scene.keep(batch.smoothed_blocks(form, model, excerpts, progress.part(split, 1)))
-    return _result(sources, model.mixing[: scene.mixture.shape[1]], log_likelihood)
+    sources = inputs.keep(batch.smoothed_blocks(form, model, excerpts, progress.part(split, 1)))
+    return _result(sources, model.mixing[: inputs.mixture.shape[1]], log_likelihood)
 
 
-def _online(scene: MultichannelInput, form: Form, progress: Progress) -> Demixing:
-    length, microphones = scene.mixture.shape
-    demixer = OnlineDemixer(scene.rate, microphones, len(scene.activities), form, scene.lips)
+def _online(inputs: MultichannelInput, form: Form, progress: Progress) -> Demixing:
+    length, microphones = inputs.mixture.shape
+    demixer = OnlineDemixer(inputs.rate, microphones, len(inputs.activities), form, inputs.lips)
     # The lips' low-pass looks ahead, so they come late, as they would from a live camera.
-    cues = scene_cues(scene, LOOK_AHEAD_S, STEP_S / 2)
+    cues = input_cues(inputs, LOOK_AHEAD_S, STEP_S / 2)
     log_likelihood = []
 
     def blocks() -> Iterator[np.ndarray]:
-        for start, stop in spans(length, scene.rate):
+        for start, stop in spans(length, inputs.rate):
             progress(start / length)
-            span_cues = cues.at_audio_rate(scene.rate, start, stop)
-            yield demixer.push_cues(scene.mixture[start:stop], span_cues)
+            span_cues = cues.at_audio_rate(inputs.rate, start, stop)
+            yield demixer.push_cues(inputs.mixture[start:stop], span_cues)
             log_likelihood.append(demixer.log_likelihood)
         yield demixer.flush()
 
-    return _result(scene.keep(blocks()), demixer.mixing, np.array(log_likelihood))
+    return _result(inputs.keep(blocks()), demixer.mixing, np.array(log_likelihood))
 
 
 def _result(sources: SlicedArray, mixing: np.ndarray, log_likelihood: np.ndarray) -> Demixing:

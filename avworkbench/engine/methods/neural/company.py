@@ -25,19 +25,19 @@ STRANGER_S = 30
 NOISE_PIECES = 8
 
 
-def usable_takes(takes: Sequence[Utterance]) -> list[Utterance]:
+def usable_utterances(utterances: Sequence[Utterance]) -> list[Utterance]:
     """Those with something to hear, up to `MOST_TO_TRAIN_S` in all."""
     usable, left_s = [], MOST_TO_TRAIN_S
-    for take in takes:
-        kept = replace(take, sound=take.sound[: round(left_s * take.rate)])
+    for utterance in utterances:
+        kept = replace(utterance, sound=utterance.sound[: round(left_s * utterance.rate)])
         if kept.duration_s >= SHORTEST_TAKE_S and kept.sound.any():
             usable.append(kept)
             left_s = max(left_s - kept.duration_s, 0)
     return usable
 
 
-def speech_s(takes: Sequence[Utterance]) -> float:
-    return sum(take.duration_s for take in usable_takes(takes))
+def speech_s(utterances: Sequence[Utterance]) -> float:
+    return sum(utterance.duration_s for utterance in usable_utterances(utterances))
 
 
 class Troupe:
@@ -79,14 +79,14 @@ class Troupe:
         )
 
 
-def reels_of(takes: Sequence[Sequence[Utterance]], progress: Progress) -> list[Reel | None]:
+def reels_of(utterances: Sequence[Sequence[Utterance]], progress: Progress) -> list[Reel | None]:
     """Each talker's takes end to end, or None for a talker who has none."""
     reels = []
-    for talker, own in enumerate(map(usable_takes, takes)):
+    for talker, own in enumerate(map(usable_utterances, utterances)):
         pieces = []
-        for index, take in enumerate(own):
-            progress.step(talker, len(takes))(index / len(own))
-            pieces.append(reel_of(take))
+        for index, utterance in enumerate(own):
+            progress.step(talker, len(utterances))(index / len(own))
+            pieces.append(reel_of(utterance))
         reels.append(join_reels(pieces) if pieces else None)
     return reels
 

@@ -11,7 +11,7 @@ from avworkbench.engine.methods.neural.layers import Weights
 from avworkbench.engine.methods.neural.separator import separate
 from avworkbench.engine.methods.neural.stored import CURVE
 from avworkbench.engine.methods.neural.training import default_steps, train
-from avworkbench.engine.methods.protocol import Learning
+from avworkbench.engine.methods.protocol import Adaptation
 from avworkbench.engine.vision.lips import Lips
 from avworkbench.progress import Progress
 
@@ -28,22 +28,22 @@ def run_course(
     rate: int,
     lips: Sequence[Lips],
     keep: Keep,
-    takes: Takes,
+    utterances: Takes,
     weights: Weights,
     steps: tuple[int, ...],
-    on_checkpoint: Callable[[Weights, Learning], None] | None,
+    on_checkpoint: Callable[[Weights, Adaptation], None] | None,
     progress: Progress,
-) -> tuple[Weights, Learning]:
+) -> tuple[Weights, Adaptation]:
     """`weights` are the starting weights, or the result of the first bouts of `steps`."""
     sources: SlicedArray | None = None
     separated_at, is_stale = 0, True
     training, separating = progress.part(0, 0.9), progress.part(0.9, 1, "Separating")
 
-    def learning(sources: SlicedArray) -> Learning:
+    def adaptation(sources: SlicedArray) -> Adaptation:
         curve = weights.get(CURVE, np.zeros((0, 2)))
-        return Learning(sources, tuple(weights[BOUTS].tolist()), curve)
+        return Adaptation(sources, tuple(weights[BOUTS].tolist()), curve)
 
-    for checkpoint, improved in _checkpoints(cache(takes), weights, steps, training):
+    for checkpoint, improved in _checkpoints(cache(utterances), weights, steps, training):
         weights, is_stale = checkpoint, is_stale or improved
         if on_checkpoint is None:
             continue
@@ -52,21 +52,21 @@ def run_course(
         if sources is None or (is_stale and is_due):
             sources = separate(mixture, rate, lips, weights, keep)
             separated_at, is_stale = step, False
-        on_checkpoint(weights, learning(sources))
+        on_checkpoint(weights, adaptation(sources))
     if sources is None or is_stale:
         sources = separate(mixture, rate, lips, weights, keep, separating)
-    return weights, learning(sources)
+    return weights, adaptation(sources)
 
 
 def _checkpoints(
-    takes: Takes, weights: Weights, steps: tuple[int, ...], progress: Progress
+    utterances: Takes, weights: Weights, steps: tuple[int, ...], progress: Progress
 ) -> Iterator[tuple[Weights, bool]]:
     """Each checkpoint's weights, and whether they sound different from the last one's."""
     done = weights[BOUTS].tolist() if BOUTS in weights else []
-    remaining = steps[len(done) :] if steps or done else (default_steps(takes()),)
+    remaining = steps[len(done) :] if steps or done else (default_steps(utterances()),)
     for bout, last_step in enumerate(remaining):
         for checkpoint in train(
-            takes(), weights, steps=last_step, progress=progress.step(bout, len(remaining))
+            utterances(), weights, steps=last_step, progress=progress.step(bout, len(remaining))
         ):
             weights = checkpoint.weights | {BOUTS: np.array([*done, checkpoint.step])}
             yield weights, checkpoint.improved

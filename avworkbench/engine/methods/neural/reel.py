@@ -92,10 +92,12 @@ def unseen_reel(sound: np.ndarray) -> Reel:
     return Reel(rows, pictures, nothing, nothing)
 
 
-def reel_of(take: Utterance) -> Reel:
+def reel_of(utterance: Utterance) -> Reel:
     """The take, with its speech at a power of about one. It must hold some sound."""
-    sound = _in_rows(soxr.resample(take.sound / np.abs(take.sound).max(), take.rate, RATE))
-    reel = Reel(sound, *map(np.asarray, watch(take.lips, 0, len(sound))))
+    sound = _in_rows(
+        soxr.resample(utterance.sound / np.abs(utterance.sound).max(), utterance.rate, RATE)
+    )
+    reel = Reel(sound, *map(np.asarray, watch(utterance.lips, 0, len(sound))))
     # Weighted by amplitude, so that pauses do not count.
     level = np.sqrt(np.average(reel.power, weights=np.sqrt(reel.power) + 1e-9))
     return reel._replace(sound=sound / np.float32(level + 1e-9))

@@ -83,15 +83,15 @@ _OPTIMISER = optax.flatten(
 )
 
 
-def default_steps(takes: Sequence[Sequence[Utterance]]) -> int:
+def default_steps(utterances: Sequence[Sequence[Utterance]]) -> int:
     """Fewer for little speech, which is soon learned by heart, and for slower, larger scenes."""
-    enough_s = [each for each in map(speech_s, takes) if each >= LEAST_TO_TRAIN_S]
-    most = MOST_DEFAULT_STEPS * SLOTS_PER_STEP / (_scenes(len(takes)) * len(takes))
+    enough_s = [each for each in map(speech_s, utterances) if each >= LEAST_TO_TRAIN_S]
+    most = MOST_DEFAULT_STEPS * SLOTS_PER_STEP / (_scenes(len(utterances)) * len(utterances))
     return int(min(STEPS_PER_SPEECH_S * sum(enough_s), most) / CHECKPOINT_STEPS) * CHECKPOINT_STEPS
 
 
 def train(
-    takes: Sequence[Sequence[Utterance]],
+    utterances: Sequence[Sequence[Utterance]],
     start: Weights | None,
     *,
     steps: int,
@@ -100,16 +100,16 @@ def train(
 ) -> Iterator[Checkpoint]:
     """Checkpoints up to step `steps`: at once, every `CHECKPOINT_STEPS`, and at the end.
 
-    `takes` has one list a talker. `start` is the starting weights, or None for random ones. To
+    `utterances` has one list a talker. `start` is the starting weights, or None for random ones. To
     train longer, pass a checkpoint's weights, the same takes and a larger `steps`: training goes
     on from that step and those weights, with a fresh optimiser.
     """
     is_new, start = start is None, random_weights(seed) if start is None else start
     best = network_of(start)
-    reels = reels_of(takes, progress.part(0, 0.01))
+    reels = reels_of(utterances, progress.part(0, 0.01))
     learned, held_out = zip(*map(split, reels), strict=True)
     if VOICES in start:
-        best[VOICES] = voices_of(start, len(takes))
+        best[VOICES] = voices_of(start, len(utterances))
     else:
         heard = [part or whole for part, whole in zip(learned, reels, strict=True)]
         best[VOICES] = np.stack([_voice(best, reel) for reel in heard])
@@ -118,8 +118,8 @@ def train(
         return
 
     examiners = Troupe(held_out, varied=False)
-    exam = [_batch(examiners, len(takes), [index], 0.0) for index in range(HELD_OUT_BATCHES)]
-    examined = np.tile([reel is not None for reel in held_out], _scenes(len(takes)))
+    exam = [_batch(examiners, len(utterances), [index], 0.0) for index in range(HELD_OUT_BATCHES)]
+    examined = np.tile([reel is not None for reel in held_out], _scenes(len(utterances)))
 
     def score_db(weights: dict) -> float:
         return float(np.mean([np.asarray(_examine(weights, batch))[examined] for batch in exam]))
@@ -136,10 +136,10 @@ def train(
 
     troupe, state = Troupe(learned, varied=True), _begin(best)
     rates = {name: RATE_FROM_NOTHING if is_new else _rate(name) for name in best}
-    known = examined[: len(takes), None]
+    known = examined[: len(utterances), None]
     for step in range(first + 1, steps + 1):
         progress.part(0.01, 1)((step - 1 - first) / (steps - first))
-        state = _learn(state, _batch(troupe, len(takes), [seed, step], VARIETY), known, rates)
+        state = _learn(state, _batch(troupe, len(utterances), [seed, step], VARIETY), known, rates)
         # JAX would run ahead, and then progress would not show the work done.
         jax.block_until_ready(state)
         if step % CHECKPOINT_STEPS == 0 or step == steps:

@@ -20,20 +20,20 @@ MARGIN_S = 1
 """Each block is separated with this much on either side, and fades into the next over as long."""
 
 
-def demix_spatial(scene: MultichannelInput, *, progress: Progress) -> Demixing:
+def demix_spatial(inputs: MultichannelInput, *, progress: Progress) -> Demixing:
     """Separates the talkers in a room, from any number of microphones.
 
     `mixing` and `log_likelihood` are those of the first pass, which covers 0 to 4 kHz.
     """
-    duration_s = max(-(-len(scene.mixture) // scene.rate), 1)
+    duration_s = max(-(-len(inputs.mixture) // inputs.rate), 1)
     if duration_s <= SAMPLE_S:
-        whole, learned = _separate(scene, [(0, duration_s)], None, progress)
-        sources = scene.keep([whole])
+        whole, learned = _separate(inputs, [(0, duration_s)], None, progress)
+        sources = inputs.keep([whole])
     else:
-        excerpts_s = [(start_s, start_s + EXCERPT_S) for start_s in choose_excerpts(scene)]
+        excerpts_s = [(start_s, start_s + EXCERPT_S) for start_s in choose_excerpts(inputs)]
         share = SAMPLE_S / (SAMPLE_S + duration_s)
-        _, learned = _separate(scene, excerpts_s, None, progress.part(0, share))
-        sources = scene.keep(_blocks(scene, duration_s, learned, progress.part(share, 1)))
+        _, learned = _separate(inputs, excerpts_s, None, progress.part(0, share))
+        sources = inputs.keep(_blocks(inputs, duration_s, learned, progress.part(share, 1)))
     progress(1.0)
     # What each microphone hears of a talker, as predicted from what the first one hears.
     first, patterns = next(iter(learned.patterns.items()))
@@ -41,43 +41,45 @@ def demix_spatial(scene: MultichannelInput, *, progress: Progress) -> Demixing:
     return Demixing(
         sources=sources,
         mixing=heard / heard[:, :1],
-        frequencies_hz=first.band(scene.rate).frequencies_hz,
+        frequencies_hz=first.band(inputs.rate).frequencies_hz,
         log_likelihood=np.array(learned.log_likelihood),
     )
 
 
 def _separate(
-    scene: MultichannelInput,
+    inputs: MultichannelInput,
     spans_s: list[tuple[int, int]],
     known: Learned | None,
     progress: Progress,
 ) -> tuple[np.ndarray, Learned]:
     """Spans of whole seconds, end to end."""
-    rate = scene.rate
+    rate = inputs.rate
     spans = [(start * rate, stop * rate) for start, stop in spans_s]
-    mixture = np.concatenate([scene.mixture[start:stop] for start, stop in spans])
+    mixture = np.concatenate([inputs.mixture[start:stop] for start, stop in spans])
     ticks = [(start * TICKS_PER_S, stop * TICKS_PER_S) for start, stop in spans_s]
-    cues = Cues.read(scene.activities, ticks)
-    return separate_stretch(mixture, rate, cues, partial(face_order, scene, spans), known, progress)
+    cues = Cues.read(inputs.activities, ticks)
+    return separate_stretch(
+        mixture, rate, cues, partial(face_order, inputs, spans), known, progress
+    )
 
 
 def _blocks(
-    scene: MultichannelInput, duration_s: int, known: Learned, progress: Progress
+    inputs: MultichannelInput, duration_s: int, known: Learned, progress: Progress
 ) -> Iterator[np.ndarray]:
     """Every block starts from the same patterns, so an error in one cannot pass to the next."""
     count = -(-duration_s // BLOCK_S)
     edges_s = np.linspace(0, duration_s, count + 1).round().astype(int).tolist()
-    shared = 2 * MARGIN_S * scene.rate
+    shared = 2 * MARGIN_S * inputs.rate
     fade_in = np.clip(np.linspace(-0.5, 1.5, shared, dtype=np.float32), 0, 1)[:, None]
     done = 0
 
     def separate(block_s: tuple[int, int]) -> np.ndarray:
         span_s = max(block_s[0] - MARGIN_S, 0), min(block_s[1] + MARGIN_S, duration_s)
         # Blocks run side by side, so each reports the count of finished ones.
-        return _separate(scene, [span_s], known, Progress(lambda *_: progress(done / count)))[0]
+        return _separate(inputs, [span_s], known, Progress(lambda *_: progress(done / count)))[0]
 
     tail = None
-    for sources in scene.map_blocks(separate, pairwise(edges_s)):
+    for sources in inputs.map_blocks(separate, pairwise(edges_s)):
         done += 1
         if tail is not None:
             sources[:shared] = tail + fade_in * (sources[:shared] - tail)

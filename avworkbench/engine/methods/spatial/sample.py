@@ -13,15 +13,15 @@ SILENT_BELOW = 1e-4
 """Of the power of the loudest tenth of the recording."""
 
 
-def choose_excerpts(scene: MultichannelInput) -> list[int]:
+def choose_excerpts(inputs: MultichannelInput) -> list[int]:
     """The rising starts, in seconds, of excerpts of a recording that outlasts `SAMPLE_S`.
 
     They are spread over the recording, and every talker has a share, however seldom they speak.
     """
-    size = EXCERPT_S * scene.rate
-    count = len(scene.mixture) // size
+    size = EXCERPT_S * inputs.rate
+    count = len(inputs.mixture) // size
     power = np.array(
-        [scene.mixture[at * size : (at + 1) * size][:, 0].var(dtype=float) for at in range(count)]
+        [inputs.mixture[at * size : (at + 1) * size][:, 0].var(dtype=float) for at in range(count)]
     )
     sounding = power > SILENT_BELOW * np.quantile(power, 0.9)
     moving = np.stack(
@@ -29,7 +29,7 @@ def choose_excerpts(scene: MultichannelInput) -> list[int]:
             read_padded(each.active & each.seen, 0, count * EXCERPT_S * TICKS_PER_S)
             .reshape(count, -1)
             .mean(axis=1)
-            for each in scene.activities
+            for each in inputs.activities
         ]
     )
     free = np.ones(count, bool)

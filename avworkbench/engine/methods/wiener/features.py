@@ -43,9 +43,9 @@ class Band:
         return Stft(round(rate / FRAMES_PER_S), self.frame_hops, padded_size=256)
 
 
-def log_filterbank(take: Utterance, band: Band) -> np.ndarray:
+def log_filterbank(utterance: Utterance, band: Band) -> np.ndarray:
     """`(frames, channels)` log mel power, at a level that does not depend on the take's gain."""
-    sound = soxr.resample(take.sound, take.rate, band.rate)
+    sound = soxr.resample(utterance.sound, utterance.rate, band.rate)
     stft = band.stft(band.rate)
     spectra = stft.analyse(sound[:, None], 0, len(sound) // stft.hop + 1)[..., 0]
     weights = band.filterbank.weights(stft.frequencies_hz(band.rate))

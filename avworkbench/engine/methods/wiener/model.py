@@ -76,14 +76,16 @@ class WienerModel:
         return np.where(lips.seen_at(times_s)[:, None], self.gmm.estimate_audio(visual), average)
 
 
-def train_wiener(takes: Sequence[Utterance], *, paper: bool, progress: Progress) -> WienerModel:
+def train_wiener(
+    utterances: Sequence[Utterance], *, paper: bool, progress: Progress
+) -> WienerModel:
     spectra = []
-    for index, take in enumerate(takes):
-        progress(0.2 * index / len(takes))
-        spectra.append(log_filterbank(take, PAPER_BAND if paper else WIDE_BAND))
+    for index, utterance in enumerate(utterances):
+        progress(0.2 * index / len(utterances))
+        spectra.append(log_filterbank(utterance, PAPER_BAND if paper else WIDE_BAND))
     seen = [
-        np.flatnonzero(take.lips.seen_at(np.arange(len(audio)) / FRAMES_PER_S))
-        for take, audio in zip(takes, spectra, strict=True)
+        np.flatnonzero(utterance.lips.seen_at(np.arange(len(audio)) / FRAMES_PER_S))
+        for utterance, audio in zip(utterances, spectra, strict=True)
     ]
     total = sum(map(len, seen))
     if total < MIN_TRAINING_S * FRAMES_PER_S:
@@ -97,12 +99,12 @@ def train_wiener(takes: Sequence[Utterance], *, paper: bool, progress: Progress)
     random = np.random.default_rng(0)
 
     def examples() -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        for index, take in enumerate(takes):
-            progress(0.2 + 0.4 * index / len(takes))
+        for index, utterance in enumerate(utterances):
+            progress(0.2 + 0.4 * index / len(utterances))
             for round_ in range(rounds):
                 frames = seen[index][random.random(len(seen[index])) < share]
                 if len(frames):
-                    lips = varied(take.lips, random) if round_ else take.lips
+                    lips = varied(utterance.lips, random) if round_ else utterance.lips
                     describe = paper_vectors if paper else context_vectors
                     yield spectra[index][frames], describe(lips, frames / FRAMES_PER_S)
 

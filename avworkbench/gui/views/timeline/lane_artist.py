@@ -72,7 +72,7 @@ class LaneArtist(QObject):
             int(min(max(time_s, 0), viewport.duration_s) * recording.rate) // step
             for time_s in (viewport.start_s - margin_s, viewport.stop_s + margin_s)
         )
-        separation = result.outcome.separation if result else None
+        separation = result.method_result.separation if result else None
         parts = (
             recording,
             sound.peaks,

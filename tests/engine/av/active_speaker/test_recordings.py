@@ -1,7 +1,7 @@
 import pytest
 
 from avworkbench.engine.av.active_speaker.finding import find_solo
-from avworkbench.lab.grid import clips, read_takes
+from avworkbench.lab.grid import clips, read_utterances
 from avworkbench.progress import SILENT
 from resources.measure.solo_study import Conditions, assemble, read_scene, tally_s
 
@@ -11,7 +11,9 @@ def find(talk):
 
 
 def test_real_talkers_with_restless_listeners(corpus):
-    talkers = [read_takes(clips(corpus / "grid" / name / "train")[:10]) for name in ("s1", "s4")]
+    talkers = [
+        read_utterances(clips(corpus / "grid" / name / "train")[:10]) for name in ("s1", "s4")
+    ]
     talk = assemble(talkers, Conditions(duration_s=50), seed=0)
     true_s, found_s, right_s, _ = tally_s(talk, find(talk))
     assert right_s > 0.95 * found_s

@@ -22,8 +22,8 @@ def seconds(own):
     return {second for each in own for second in range(each.start_s, each.stop_s)}
 
 
-def start_s(take, talk):
-    return np.flatnonzero(talk.mixture[:, 0] == take.sound[0])[0] / talk.rate
+def start_s(utterance, talk):
+    return np.flatnonzero(talk.mixture[:, 0] == utterance.sound[0])[0] / talk.rate
 
 
 @given(WHOLE_SECONDS)
@@ -40,28 +40,30 @@ def test_time_that_two_talkers_claim_goes_to_neither(one, other):
 
 def test_a_long_stretch_is_split_with_nothing_lost_and_the_lips_in_step(converse):
     talk = converse([[(0, 20)]], 20)
-    takes = cut_utterances(talk.mixture, talk.rate, talk.lips[0], [Segment(-5, 12), Segment(8, 99)])
-    assert all(2 < take.duration_s < 6 for take in takes)
-    np.testing.assert_array_equal(np.concatenate([t.sound for t in takes]), talk.mixture[:, 0])
-    for take in takes:
-        frames = talk.lips[0].frame_at(take.lips.times_s + start_s(take, talk))
-        np.testing.assert_array_equal(take.lips.crops, talk.lips[0].crops[frames])
-        assert take.lips.times_s[0] == pytest.approx(0.02, abs=0.021)
+    utterances = cut_utterances(
+        talk.mixture, talk.rate, talk.lips[0], [Segment(-5, 12), Segment(8, 99)]
+    )
+    assert all(2 < utterance.duration_s < 6 for utterance in utterances)
+    np.testing.assert_array_equal(np.concatenate([t.sound for t in utterances]), talk.mixture[:, 0])
+    for utterance in utterances:
+        frames = talk.lips[0].frame_at(utterance.lips.times_s + start_s(utterance, talk))
+        np.testing.assert_array_equal(utterance.lips.crops, talk.lips[0].crops[frames])
+        assert utterance.lips.times_s[0] == pytest.approx(0.02, abs=0.021)
 
 
 def test_a_take_reaches_into_silence_but_not_into_another_voice(converse):
     talk = converse([[(2, 5)], [(5.1, 8)]], 8)
-    (take,) = cut_utterances(talk.mixture, talk.rate, talk.lips[0], [Segment(2, 5)])
-    assert 1.7 <= start_s(take, talk) < 1.85
-    assert 5 <= start_s(take, talk) + take.duration_s <= 5.1
+    (utterance,) = cut_utterances(talk.mixture, talk.rate, talk.lips[0], [Segment(2, 5)])
+    assert 1.7 <= start_s(utterance, talk) < 1.85
+    assert 5 <= start_s(utterance, talk) + utterance.duration_s <= 5.1
 
 
 def test_too_much_speech_is_sampled_from_the_whole_recording(converse, monkeypatch):
     monkeypatch.setattr(stretches, "MOST_TAKEN_S", 16)
     talk = converse([[(0, 60)]], 60)
-    takes = cut_utterances(talk.mixture, talk.rate, talk.lips[0], [Segment(0, 60)])
-    assert sum(take.duration_s for take in takes) == pytest.approx(16, abs=6)
-    assert start_s(takes[0], talk) < 15 and start_s(takes[-1], talk) > 40
+    utterances = cut_utterances(talk.mixture, talk.rate, talk.lips[0], [Segment(0, 60)])
+    assert sum(utterance.duration_s for utterance in utterances) == pytest.approx(16, abs=6)
+    assert start_s(utterances[0], talk) < 15 and start_s(utterances[-1], talk) > 40
 
 
 def test_nothing_is_taken_without_a_face_or_a_sound(converse):

@@ -16,7 +16,7 @@ class Talk(NamedTuple):
     activities: tuple[Activity, ...]
     rate: int
 
-    def scene(self, mixing, snr_db=30):
+    def inputs(self, mixing, snr_db=30):
         """`mixing` is one matrix, or one for each sample."""
         clean = (np.asarray(mixing, float) @ self.sources[..., None])[..., 0]
         noise = np.random.default_rng(0).standard_normal(clean.shape) * clean.std()

@@ -45,7 +45,7 @@ def score_db(result, spoken):
 def test_a_known_mixing_and_the_level_at_the_first_microphone_are_recovered(talk, method, mixing):
     mixing = np.array(mixing, float)
     spoken = talk(mixing.shape[1])
-    result = method(spoken.scene(mixing, snr_db=40))
+    result = method(spoken.inputs(mixing, snr_db=40))
     assert_allclose(result.mixing[0], mixing / mixing[0], rtol=0.05, atol=0.03)
     heard = spoken.sources * mixing[0]
     assert np.all((result.sources - heard).std(axis=0) < 0.08 * heard.std(axis=0))
@@ -58,10 +58,10 @@ def test_a_known_mixing_and_the_level_at_the_first_microphone_are_recovered(talk
 def test_the_lips_settle_the_order(talk, seed, angle, apart, order):
     spoken = talk(seed=seed)
     angles = np.array([angle, angle - apart])
-    scene = spoken.scene([np.cos(angles), np.sin(angles)])
-    scene = replace(scene, activities=tuple(scene.activities[k] for k in order))
+    inputs = spoken.inputs([np.cos(angles), np.sin(angles)])
+    inputs = replace(inputs, activities=tuple(inputs.activities[k] for k in order))
     for method in OFFLINE.values():
-        assert score_db(method(scene), spoken._replace(sources=spoken.sources[:, order])) > 10
+        assert score_db(method(inputs), spoken._replace(sources=spoken.sources[:, order])) > 10
 
 
 def test_one_seen_face_settles_the_order_of_two(talk):
@@ -69,26 +69,26 @@ def test_one_seen_face_settles_the_order_of_two(talk):
     first, second = spoken.activities
     hidden = replace(first, seen=np.zeros_like(first.seen))
     for mixing in PAPER_MIXING, PAPER_MIXING[::-1]:
-        scene = replace(spoken.scene(mixing), activities=(hidden, second))
-        assert score_db(avbss(scene), spoken) > 20
+        inputs = replace(spoken.inputs(mixing), activities=(hidden, second))
+        assert score_db(avbss(inputs), spoken) > 20
 
 
 @pytest.mark.parametrize("rate", [8000, 22050, 96000])
 def test_in_noise_lips_beat_sound_alone_which_beats_ica(talk, rate):
     spoken = talk(rate=rate, duration_s=5)
-    scene = spoken.scene(PAPER_MIXING, snr_db=0)
-    plain, bayesian, visual = (score_db(method(scene), spoken) for method in (ica, abss, avbss))
+    inputs = spoken.inputs(PAPER_MIXING, snr_db=0)
+    plain, bayesian, visual = (score_db(method(inputs), spoken) for method in (ica, abss, avbss))
     assert bayesian > plain + 3 and visual > bayesian + 1
 
 
 def test_three_talkers_on_two_microphones(talk):
     spoken, mixing = talk(3, duration_s=16), np.array([[1, 1, 1], [2, 0.5, -1]])
-    scene = spoken.scene(mixing)
-    result = avbss(scene)
+    inputs = spoken.inputs(mixing)
+    result = avbss(inputs)
     assert_allclose(result.mixing[0], mixing, atol=0.1)
     assert score_db(result, spoken) > 6
     with pytest.raises(WorkbenchError, match="2 for 3 talkers"):
-        ica(scene)
+        ica(inputs)
 
 
 def test_infomax_reaches_the_likelihood_of_the_true_demixing():
@@ -118,54 +118,54 @@ def test_infomax_reaches_the_likelihood_of_the_true_demixing():
     ],
 )
 def test_degenerate_sound_gives_finite_results(talk, method, spoil):
-    scene = talk(duration_s=1).scene(PAPER_MIXING)
-    scene = replace(scene, mixture=spoil(scene.mixture))
-    result = method(scene)
-    assert result.sources.shape == scene.mixture.shape
-    assert np.abs(result.sources).max() <= 10 * np.abs(scene.mixture).max()
+    inputs = talk(duration_s=1).inputs(PAPER_MIXING)
+    inputs = replace(inputs, mixture=spoil(inputs.mixture))
+    result = method(inputs)
+    assert result.sources.shape == inputs.mixture.shape
+    assert np.abs(result.sources).max() <= 10 * np.abs(inputs.mixture).max()
     assert np.isfinite(result.mixing).all() and np.isfinite(result.log_likelihood).all()
 
 
 @offline
 def test_level_and_a_constant_offset_change_nothing(talk, method):
-    scene = talk(duration_s=3).scene(PAPER_MIXING, snr_db=15)
-    quiet = replace(scene, mixture=(scene.mixture + np.float32([0.3, -0.1])) / 2**20)
-    assert_allclose(method(quiet).sources * 2**20, method(scene).sources, atol=1e-3)
+    inputs = talk(duration_s=3).inputs(PAPER_MIXING, snr_db=15)
+    quiet = replace(inputs, mixture=(inputs.mixture + np.float32([0.3, -0.1])) / 2**20)
+    assert_allclose(method(quiet).sources * 2**20, method(inputs).sources, atol=1e-3)
 
 
 def test_blocks_join_without_seams(talk, monkeypatch):
-    scene = talk(duration_s=3).scene(PAPER_MIXING, snr_db=0)
-    whole = avbss(scene).sources
+    inputs = talk(duration_s=3).inputs(PAPER_MIXING, snr_db=0)
+    whole = avbss(inputs).sources
     monkeypatch.setattr(batch, "BLOCK_SAMPLES", 1777)
-    assert_allclose(avbss(scene).sources, whole, atol=1e-6)
+    assert_allclose(avbss(inputs).sources, whole, atol=1e-6)
 
 
 def test_a_long_recording_is_learned_from_excerpts_that_include_a_rare_talker(talk):
     spoken = talk(duration_s=200)
     spoken.sources[np.arange(len(spoken.sources)) // spoken.rate // 3 != 41, 1] = 0
     spoken.activities[1].motion[np.arange(len(spoken.activities[1].motion)) // 300 != 41] = 0
-    scene = spoken.scene(PAPER_MIXING, snr_db=40)
-    assert len(read_excerpts(scene).spans) == MOST_SECONDS
-    assert_allclose(avbss(scene).mixing[0, 1], [2, 0.5], rtol=0.03)
+    inputs = spoken.inputs(PAPER_MIXING, snr_db=40)
+    assert len(read_excerpts(inputs).spans) == MOST_SECONDS
+    assert_allclose(avbss(inputs).mixing[0, 1], [2, 0.5], rtol=0.03)
 
 
 @every
 def test_progress_rises_and_can_cancel(talk, method):
-    scene, fractions = talk(duration_s=3).scene(PAPER_MIXING), []
-    method(scene, progress=Progress(lambda fraction, _: fractions.append(fraction)))
+    inputs, fractions = talk(duration_s=3).inputs(PAPER_MIXING), []
+    method(inputs, progress=Progress(lambda fraction, _: fractions.append(fraction)))
     assert len(fractions) > 2 and fractions == sorted(fractions)
 
     def cancel(fraction, label):
         raise Cancelled
 
     with pytest.raises(Cancelled):
-        method(scene, progress=Progress(cancel))
+        method(inputs, progress=Progress(cancel))
 
 
 @every
 def test_no_talker_or_no_sound_is_refused(talk, method):
-    scene = talk(duration_s=1).scene(PAPER_MIXING)
+    inputs = talk(duration_s=1).inputs(PAPER_MIXING)
     with pytest.raises(WorkbenchError, match="no talker"):
-        method(replace(scene, activities=()))
+        method(replace(inputs, activities=()))
     with pytest.raises(WorkbenchError, match="empty"):
-        method(replace(scene, mixture=scene.mixture[:0]))
+        method(replace(inputs, mixture=inputs.mixture[:0]))

@@ -33,7 +33,7 @@ def worst_db(estimates, references):
 @pytest.mark.parametrize("mixing", [MIXING, MIXING[::-1], [[1, 2], [2, 1], [1, -1]]])
 def test_a_stream_is_separated_in_the_talkers_order(talk, form, mixing):
     spoken = talk()
-    output = stream(spoken.scene(mixing).mixture, spoken, form=form)
+    output = stream(spoken.inputs(mixing).mixture, spoken, form=form)
     settled = slice(3 * spoken.rate, None)
     heard = (spoken.sources * mixing[0])[settled]
     assert np.all((output[settled] - heard).std(axis=0) < 0.15 * heard.std(axis=0))
@@ -43,7 +43,7 @@ def test_a_stream_is_separated_in_the_talkers_order(talk, form, mixing):
 @given(st.integers(7, 20_000))
 def test_the_block_size_changes_nothing(talk, size):
     spoken = talk(duration_s=2)
-    mixture = spoken.scene(MIXING).mixture
+    mixture = spoken.inputs(MIXING).mixture
     assert_array_equal(stream(mixture, spoken, size), stream(mixture, spoken))
 
 
@@ -58,14 +58,14 @@ def test_every_sample_comes_out_within_100_ms(rate):
 
 @pytest.mark.parametrize("method", [demix_abss, demix_avbss])
 def test_the_output_does_not_depend_on_the_future(talk, method):
-    scene = talk(duration_s=4).scene(MIXING)
-    changed = scene.mixture.copy()
-    changed[3 * scene.rate :] *= -3
+    inputs = talk(duration_s=4).inputs(MIXING)
+    changed = inputs.mixture.copy()
+    changed[3 * inputs.rate :] *= -3
     first, second = (
         method(each, paper=False, online=True, progress=SILENT).sources
-        for each in (scene, replace(scene, mixture=changed))
+        for each in (inputs, replace(inputs, mixture=changed))
     )
-    assert_array_equal(first[: int(2.92 * scene.rate)], second[: int(2.92 * scene.rate)])
+    assert_array_equal(first[: int(2.92 * inputs.rate)], second[: int(2.92 * inputs.rate)])
     assert not np.array_equal(first, second)
 
 
@@ -73,10 +73,10 @@ def test_a_drifting_mixing_is_followed_where_a_fixed_one_fails(talk):
     spoken = talk(duration_s=30)
     angles = np.linspace([1.2, 0.2], [0.2, -0.9], len(spoken.sources))
     mixing = np.stack([np.cos(angles), np.sin(angles)], axis=1)
-    scene, settled = spoken.scene(mixing), slice(3 * spoken.rate, None)
+    inputs, settled = spoken.inputs(mixing), slice(3 * spoken.rate, None)
     heard = (spoken.sources * mixing[:, 0])[settled]
     following, fixed = (
-        demix_avbss(scene, paper=False, online=online, progress=SILENT) for online in (True, False)
+        demix_avbss(inputs, paper=False, online=online, progress=SILENT) for online in (True, False)
     )
     assert worst_db(following.sources[settled], heard) > 13
     assert worst_db(fixed.sources[settled], heard) < 8
@@ -89,13 +89,13 @@ def test_talkers_come_back_in_order_after_a_long_silence(talk, silent):
     pause = slice(6 * spoken.rate, 30 * spoken.rate)
     spoken.sources[pause, silent] = 0
     spoken.active[pause, silent] = False
-    output = stream(spoken.scene(MIXING).mixture, spoken)
+    output = stream(spoken.inputs(MIXING).mixture, spoken)
     assert worst_db(output[pause.stop :], spoken.sources[pause.stop :]) > 18
 
 
 def test_the_state_stops_growing(talk):
     spoken = talk()
-    mixture, demixer, sizes = spoken.scene(MIXING).mixture, OnlineDemixer(spoken.rate, 2, 2), []
+    mixture, demixer, sizes = spoken.inputs(MIXING).mixture, OnlineDemixer(spoken.rate, 2, 2), []
     for _ in range(3):
         demixer.push(mixture, spoken.active)
         sizes.append(len(pickle.dumps(demixer)))

@@ -36,8 +36,8 @@ def batch_of(troupe, seed, variety):
 def test_a_slot_hears_its_own_scene_and_sees_its_own_reel(troupe, seed):
     cast, script, batch = batch_of(troupe, seed, 1.0)
     assert np.isfinite(batch.mixture).all() and np.isfinite(batch.sight.pictures).all()
-    for scene in np.flatnonzero(cast.intruder_gains == 0):
-        slots = cast.scenes == scene
+    for inputs in np.flatnonzero(cast.intruder_gains == 0):
+        slots = cast.scenes == inputs
         for mixture in batch.mixture[slots]:
             np.testing.assert_allclose(mixture, batch.wanted[slots].sum(axis=0), atol=1e-4)
     reel_of_row = np.searchsorted(troupe.pool.starts, script.picture_rows, side="right") - 1

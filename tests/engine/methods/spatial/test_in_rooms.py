@@ -55,6 +55,6 @@ def test_spatial_leads_a_peer_that_works(talk):
 
     peer = Peer("AuxIVA", 1024).separate(recording.mixture, 2)
     peer_db = max(sdr_db(peer), sdr_db(peer[:, ::-1]))
-    scene = MultichannelInput(recording.mixture, RATE, voices.activities)
+    inputs = MultichannelInput(recording.mixture, RATE, voices.activities)
     assert peer_db > sdr_db(recording.mixture[:, [0, 0]]) + 5
-    assert sdr_db(demix_spatial(scene, progress=SILENT).sources) > peer_db + 3
+    assert sdr_db(demix_spatial(inputs, progress=SILENT).sources) > peer_db + 3

@@ -15,12 +15,12 @@ from avworkbench.errors import Cancelled
 from avworkbench.progress import SILENT, Progress
 
 
-def scene_of(talk, **changes):
+def inputs_of(talk, **changes):
     return replace(MultichannelInput(talk.mixture, talk.rate, talk.activities), **changes)
 
 
 def demix(talk, **changes):
-    return demix_spatial(scene_of(talk, **changes), progress=SILENT).sources
+    return demix_spatial(inputs_of(talk, **changes), progress=SILENT).sources
 
 
 def snr_db(estimates, images):
@@ -32,95 +32,101 @@ def snr_db(estimates, images):
     ("talkers", "microphones", "least_db"), [(2, 2, 18), (3, 2, 6), (3, 4, 15), (2, 8, 18)]
 )
 def test_each_talker_comes_out_as_microphone_1_hears_them(talk, talkers, microphones, least_db):
-    scene = talk(talkers, microphones)
-    assert snr_db(demix(scene), scene.images).min() > least_db
+    inputs = talk(talkers, microphones)
+    assert snr_db(demix(inputs), inputs.images).min() > least_db
 
 
 def test_outputs_follow_the_order_of_the_faces(talk):
-    scene = talk()
-    swapped = demix(scene, activities=scene.activities[::-1])
-    assert snr_db(swapped[:, ::-1], scene.images).min() > 18
+    inputs = talk()
+    swapped = demix(inputs, activities=inputs.activities[::-1])
+    assert snr_db(swapped[:, ::-1], inputs.images).min() > 18
 
 
 @pytest.mark.parametrize("hidden", [{0}, {1}])
 def test_an_unseen_face_gets_the_voice_that_is_left(talk, hidden):
-    scene = talk()
+    inputs = talk()
     activities = tuple(
         replace(each, motion=each.motion * (k not in hidden), seen=each.seen & (k not in hidden))
-        for k, each in enumerate(scene.activities)
+        for k, each in enumerate(inputs.activities)
     )
-    assert snr_db(demix(scene, activities=activities), scene.images).min() > 18
+    assert snr_db(demix(inputs, activities=activities), inputs.images).min() > 18
 
 
 def test_lips_that_seem_still_while_their_talker_is_heard_are_ignored(talk):
-    scene = talk()
-    masked = replace(scene.activities[1], motion=0 * scene.activities[1].motion)
-    assert snr_db(demix(scene, activities=(scene.activities[0], masked)), scene.images).min() > 18
+    inputs = talk()
+    masked = replace(inputs.activities[1], motion=0 * inputs.activities[1].motion)
+    assert (
+        snr_db(demix(inputs, activities=(inputs.activities[0], masked)), inputs.images).min() > 18
+    )
 
 
 def test_the_lips_improve_a_hard_case(talk):
-    scene = talk(3, 2)
-    unseen = tuple(replace(each, seen=~each.seen) for each in scene.activities)
-    blind = demix(scene, activities=unseen)
-    blind_db = max(snr_db(blind[:, order], scene.images).mean() for order in permutations(range(3)))
-    assert snr_db(demix(scene), scene.images).mean() > blind_db + 0.5
+    inputs = talk(3, 2)
+    unseen = tuple(replace(each, seen=~each.seen) for each in inputs.activities)
+    blind = demix(inputs, activities=unseen)
+    blind_db = max(
+        snr_db(blind[:, order], inputs.images).mean() for order in permutations(range(3))
+    )
+    assert snr_db(demix(inputs), inputs.images).mean() > blind_db + 0.5
 
 
 def test_speech_that_never_pauses_is_not_taken_for_noise(talk):
     stress = np.repeat(np.random.default_rng(0).lognormal(0, 0.6, (2, 24)), 25, axis=1)
-    scene = talk(speaking=stress, snr_db=50)
-    assert snr_db(demix(scene).sum(axis=1), scene.images.sum(axis=1)) > 14
+    inputs = talk(speaking=stress, snr_db=50)
+    assert snr_db(demix(inputs).sum(axis=1), inputs.images.sum(axis=1)) > 14
 
 
 @pytest.mark.parametrize("silent", [0, 1])
 def test_a_talker_who_never_speaks_stays_quiet(talk, silent):
     speaking = np.tile(np.arange(600) % 150 < 100, (2, 1))
     speaking[silent] = False
-    scene = talk(speaking=speaking)
-    sources = demix(scene)
-    assert snr_db(sources[:, 1 - silent], scene.images[:, 1 - silent]) > 20
+    inputs = talk(speaking=speaking)
+    sources = demix(inputs)
+    assert snr_db(sources[:, 1 - silent], inputs.images[:, 1 - silent]) > 20
     assert sources[:, silent].std() < 0.05 * sources[:, 1 - silent].std()
 
 
 def test_a_hum_and_a_fan_from_one_direction_go_to_neither_talker(talk):
-    scene = talk()
-    count = len(scene.mixture)
+    inputs = talk()
+    count = len(inputs.mixture)
     fan = np.convolve(np.random.default_rng(0).standard_normal(count), np.ones(6) / 3, "same")
-    fan = (fan + np.sin(2 * np.pi * 300 / scene.rate * np.arange(count))) * scene.mixture.std()
-    noisy = scene.mixture + np.stack([fan, np.roll(fan, 1)], axis=1).astype(np.float32)
-    gain_db = snr_db(demix(scene, mixture=noisy), scene.images) - snr_db(noisy[:, :1], scene.images)
+    fan = (fan + np.sin(2 * np.pi * 300 / inputs.rate * np.arange(count))) * inputs.mixture.std()
+    noisy = inputs.mixture + np.stack([fan, np.roll(fan, 1)], axis=1).astype(np.float32)
+    gain_db = snr_db(demix(inputs, mixture=noisy), inputs.images) - snr_db(
+        noisy[:, :1], inputs.images
+    )
     assert gain_db.min() > 8
 
 
 @pytest.mark.parametrize("rate", [11025, 44100, 96000])
 def test_the_whole_band_is_separated_at_any_rate(talk, rate):
-    scene = talk(seconds=4, rate=rate, snr_db=50, seed=2)
-    sources = demix(scene)
-    assert snr_db(sources, scene.images).min() > 12
+    inputs = talk(seconds=4, rate=rate, snr_db=50, seed=2)
+    sources = demix(inputs)
+    assert snr_db(sources, inputs.images).min() > 12
     top = slice(int(0.35 * len(sources)), None)
-    found, true = (np.fft.rfft(each, axis=0)[top] for each in (sources, scene.images))
+    found, true = (np.fft.rfft(each, axis=0)[top] for each in (sources, inputs.images))
     assert np.linalg.norm(found - true) < 0.6 * np.linalg.norm(true)
 
 
 def test_band_limited_sound_and_digital_silence_do_no_harm(talk):
-    scene = talk()
-    mixture, images = (soxr.resample(each, 8000, 32000) for each in (scene.mixture, scene.images))
+    inputs = talk()
+    mixture, images = (soxr.resample(each, 8000, 32000) for each in (inputs.mixture, inputs.images))
     mixture[:64000] = images[:64000] = 0
-    sources = demix(scene, mixture=mixture, rate=32000)
+    sources = demix(inputs, mixture=mixture, rate=32000)
     assert snr_db(sources, images).min() > 15
     assert not sources[:16000].any()
 
 
 @pytest.mark.parametrize("level", [1e-20, 1e20])
 def test_the_level_makes_no_difference(talk, level):
-    scene = talk(seconds=3)
-    scaled = demix(scene, mixture=scene.mixture * np.float32(level)) / np.float32(level)
-    assert snr_db(scaled, demix(scene)).min() > 40
+    inputs = talk(seconds=3)
+    scaled = demix(inputs, mixture=inputs.mixture * np.float32(level)) / np.float32(level)
+    assert snr_db(scaled, demix(inputs)).min() > 40
 
 
 def test_two_runs_agree_exactly(talk):
-    scene = talk(seconds=2)
-    np.testing.assert_array_equal(demix(scene), demix(scene))
+    inputs = talk(seconds=2)
+    np.testing.assert_array_equal(demix(inputs), demix(inputs))
 
 
 @pytest.mark.filterwarnings("error")
@@ -141,8 +147,8 @@ def test_odd_input_gives_finite_output(talk, length, rate, microphones, talkers,
         "tone": np.sin(0.3 * times + gains),
         "noise": random.standard_normal((length, microphones)),
     }[kind].astype(np.float32)
-    scene = MultichannelInput(mixture, rate, talk(talkers, seconds=1).activities)
-    result = demix_spatial(scene, progress=SILENT)
+    inputs = MultichannelInput(mixture, rate, talk(talkers, seconds=1).activities)
+    result = demix_spatial(inputs, progress=SILENT)
     assert result.sources.shape == (length, talkers)
     assert result.sources.dtype == np.float32
     assert np.abs(result.sources).max() <= 4 * np.abs(mixture).max()
@@ -151,11 +157,11 @@ def test_odd_input_gives_finite_output(talk, length, rate, microphones, talkers,
 
 
 def test_a_known_mixing_is_reported(talk):
-    scene = talk()
+    inputs = talk()
     mixing = np.array([[1, 1], [2, -0.5]], np.float32)
-    noise = np.random.default_rng(0).normal(0, 1e-3, scene.images.shape).astype(np.float32)
+    noise = np.random.default_rng(0).normal(0, 1e-3, inputs.images.shape).astype(np.float32)
     result = demix_spatial(
-        scene_of(scene, mixture=scene.images @ mixing.T + noise), progress=SILENT
+        inputs_of(inputs, mixture=inputs.images @ mixing.T + noise), progress=SILENT
     )
     assert result.mixing.shape == (len(result.frequencies_hz), 2, 2)
     np.testing.assert_allclose(np.median(result.mixing.real, axis=0), mixing, atol=0.05)
@@ -171,11 +177,11 @@ def long_talk(talk, seconds):
 
 
 def test_a_long_recording_has_no_swaps_and_no_seams(talk):
-    scene = long_talk(talk, 60)
-    sources = demix(scene)
-    assert snr_db(sources, scene.images).min() > 20
-    error = ((sources - scene.images) ** 2).reshape(120, -1).mean(axis=1)
-    assert error.max() < 0.05 * np.mean(scene.images**2)
+    inputs = long_talk(talk, 60)
+    sources = demix(inputs)
+    assert snr_db(sources, inputs.images).min() > 20
+    error = ((sources - inputs.images) ** 2).reshape(120, -1).mean(axis=1)
+    assert error.max() < 0.05 * np.mean(inputs.images**2)
 
 
 def test_memory_does_not_follow_duration(talk):
@@ -183,9 +189,9 @@ def test_memory_does_not_follow_duration(talk):
         def drop(blocks):
             return np.empty((sum(map(len, blocks)), 0))
 
-        scene = scene_of(long_talk(talk, seconds), keep=drop)
+        inputs = inputs_of(long_talk(talk, seconds), keep=drop)
         tracemalloc.start()
-        assert len(demix_spatial(scene, progress=SILENT).sources) == len(scene.mixture)
+        assert len(demix_spatial(inputs, progress=SILENT).sources) == len(inputs.mixture)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return peak
@@ -196,15 +202,15 @@ def test_memory_does_not_follow_duration(talk):
 def test_the_sample_finds_a_talker_who_speaks_once_and_skips_silence(talk):
     speaking = np.zeros((2, 12000), bool)
     speaking[0, :6000] = speaking[1, 9000:9200] = True
-    starts_s = choose_excerpts(scene_of(talk(speaking=speaking, snr_db=90)))
+    starts_s = choose_excerpts(inputs_of(talk(speaking=speaking, snr_db=90)))
     assert len(set(starts_s)) == EXCERPTS
     assert 90 in starts_s
     assert sum(start_s + EXCERPT_S <= 60 for start_s in starts_s) >= EXCERPTS - 2
 
 
 def test_progress_rises_to_one_and_can_cancel(talk):
-    scene, fractions = scene_of(talk(seconds=2)), []
-    demix_spatial(scene, progress=Progress(lambda fraction, _: fractions.append(fraction)))
+    inputs, fractions = inputs_of(talk(seconds=2)), []
+    demix_spatial(inputs, progress=Progress(lambda fraction, _: fractions.append(fraction)))
     assert np.diff(fractions).min() > -1e-9
     assert np.diff(fractions).max() < 0.1
     assert fractions[-1] == 1
@@ -214,4 +220,4 @@ def test_progress_rises_to_one_and_can_cancel(talk):
             raise Cancelled
 
     with pytest.raises(Cancelled):
-        demix_spatial(scene, progress=Progress(cancel))
+        demix_spatial(inputs, progress=Progress(cancel))

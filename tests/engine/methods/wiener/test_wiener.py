@@ -26,8 +26,8 @@ LOG_POWERS = RANDOM.normal(size=(52, 23, 3)).astype(np.float32)
 
 
 @pytest.fixture(scope="module")
-def takes():
-    return SpeakerModel.load(resource("demo/speaker1.avspeaker")).takes()
+def utterances():
+    return SpeakerModel.load(resource("demo/speaker1.avspeaker")).utterances()
 
 
 def test_the_estimate_weights_each_components_mode_by_its_posterior():
@@ -90,8 +90,8 @@ def test_a_level_difference_is_recovered(difference):
     assert levels[0] - levels[1] == pytest.approx(difference, abs=0.01 + 0.1 * abs(difference))
 
 
-def test_context_vectors_ignore_the_light_and_the_block_they_are_made_in(takes):
-    lips, times_s = takes[0].lips, np.arange(50, 200) / 100
+def test_context_vectors_ignore_the_light_and_the_block_they_are_made_in(utterances):
+    lips, times_s = utterances[0].lips, np.arange(50, 200) / 100
     vectors = context_vectors(lips, times_s)
     dimmed = context_vectors(replace(lips, crops=lips.crops * 0.5 + 20), times_s)
     np.testing.assert_allclose(dimmed, vectors, atol=0.005)
@@ -99,10 +99,12 @@ def test_context_vectors_ignore_the_light_and_the_block_they_are_made_in(takes):
 
 
 @pytest.mark.parametrize("paper", [False, True])
-def test_a_model_does_not_depend_on_the_level_of_its_takes(takes, paper):
-    quiet = [replace(take, sound=take.sound / 64) for take in takes[:2]]
-    times_s, lips = np.arange(100) / 100, takes[2].lips
-    loud, soft = (train_wiener(each, paper=paper, progress=SILENT) for each in (takes[:2], quiet))
+def test_a_model_does_not_depend_on_the_level_of_its_takes(utterances, paper):
+    quiet = [replace(utterance, sound=utterance.sound / 64) for utterance in utterances[:2]]
+    times_s, lips = np.arange(100) / 100, utterances[2].lips
+    loud, soft = (
+        train_wiener(each, paper=paper, progress=SILENT) for each in (utterances[:2], quiet)
+    )
     np.testing.assert_allclose(
         loud.estimate(lips, times_s), soft.estimate(lips, times_s), atol=0.05
     )

@@ -21,7 +21,7 @@ def test_a_curve_recomputes_nothing_and_a_changed_file_is_read_again(
 ):
     project = demo_result.project
     bent = project.with_settings(replace(project.settings, curve=GainCurve("h3")))
-    assert demo_pipeline.outcome(bent) is demo_pipeline.outcome(project)
+    assert demo_pipeline.separate(bent) is demo_pipeline.separate(project)
 
     model = tmp_path / "model.avspeaker"
     project, outputs = project.with_talker(project.talkers[0].key, speaker=model), []
@@ -29,7 +29,7 @@ def test_a_curve_recomputes_nothing_and_a_changed_file_is_read_again(
         shutil.copy(resource(f"demo/speaker{number}.avspeaker"), model)
         os.utime(model, (number, number))
         outputs.append(
-            demo_pipeline.outcome(project).separation.render(50_000, 60_000, project.curves)
+            demo_pipeline.separate(project).separation.render(50_000, 60_000, project.curves)
         )
     np.testing.assert_allclose(outputs[0], demo_result.sources[50_000:60_000], atol=1e-6)
     assert np.abs(outputs[0] - outputs[1]).max() > 0.01

@@ -18,7 +18,7 @@ from avworkbench.media.video import grey_frames
 from avworkbench.progress import Progress
 from avworkbench.workflow.stages.tracking import find_mouths, follow_mouth, follow_mouths
 
-DEMO = Path(__file__).resolve().parents[2] / "resources" / "demo" / "demo.mp4"
+DEMO = Path(__file__).resolve().parents[3] / "resources" / "demo" / "demo.mp4"
 FRAMES = 100
 SIDE = 240
 BLANK = [np.full((SIDE, SIDE), 60, np.uint8)]

@@ -3,7 +3,7 @@ import pytest
 
 from avworkbench.engine.methods.kalman.cues import lip_cues
 from avworkbench.engine.methods.kalman.online_permutation import Pairing
-from avworkbench.lab.grid import clips, join_takes, read_takes
+from avworkbench.lab.grid import clips, join_utterances, read_utterances
 
 RATE, HOP = 8000, 512
 
@@ -39,11 +39,14 @@ def test_overwhelming_evidence_changes_the_order_once():
 
 @pytest.mark.parametrize("shuffle", [[0, 1], [1, 0]])
 def test_real_lips_alone_pair_one_voice_twice(corpus, shuffle):
-    takes = read_takes(clips(corpus / "grid" / "s1" / "train")[:4])
-    pair = join_takes(takes[:2]), join_takes(takes[2:])
-    length, hop = min(len(take.sound) for take in pair), 2800
-    voices = np.stack([take.sound[:length] for take in pair], axis=1)
-    pairing, order = Pairing(pair[0].rate, 2, [take.lips for take in pair]), np.array(shuffle)
+    utterances = read_utterances(clips(corpus / "grid" / "s1" / "train")[:4])
+    pair = join_utterances(utterances[:2]), join_utterances(utterances[2:])
+    length, hop = min(len(utterance.sound) for utterance in pair), 2800
+    voices = np.stack([utterance.sound[:length] for utterance in pair], axis=1)
+    pairing, order = (
+        Pairing(pair[0].rate, 2, [utterance.lips for utterance in pair]),
+        np.array(shuffle),
+    )
     blank = lip_cues(np.zeros((hop, 2)), 0.0, True)
     for at in range(0, length - hop, hop):
         order = order[pairing.order(blank, voices[at : at + hop, order], slice(0, hop), at)]

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from avworkbench.engine.av.demixing import MultichannelInput
 from avworkbench.engine.av.permutation import face_order
 from avworkbench.engine.vision.activity import TICKS_PER_S, Activity, Thresholds, lip_activity
-from avworkbench.lab.grid import clips, join_takes, read_takes
+from avworkbench.lab.grid import clips, join_utterances, read_utterances
 
 RATE = 8000
 
@@ -29,25 +29,29 @@ def in_step(talkers, seed=0):
 @settings(max_examples=15)
 @given(st.integers(0, 99), st.permutations(range(3)), st.sets(st.integers(0, 7), min_size=4))
 def test_any_excerpts_of_shuffled_voices_are_put_back(seed, shuffle, seconds):
-    scene = in_step(3, seed)
+    inputs = in_step(3, seed)
     spans = [(second * RATE, (second + 1) * RATE) for second in sorted(seconds)]
-    voices = np.concatenate([scene.mixture[start:stop] for start, stop in spans])
-    assert np.take(shuffle, face_order(scene, spans, voices[:, shuffle])).tolist() == [0, 1, 2]
+    voices = np.concatenate([inputs.mixture[start:stop] for start, stop in spans])
+    assert np.take(shuffle, face_order(inputs, spans, voices[:, shuffle])).tolist() == [0, 1, 2]
 
 
 def test_with_no_face_seen_the_order_stays():
-    scene = in_step(2)
-    unseen = tuple(replace(each, seen=~each.seen) for each in scene.activities)
-    order = face_order(replace(scene, activities=unseen), [(0, 8 * RATE)], scene.mixture[:, ::-1])
+    inputs = in_step(2)
+    unseen = tuple(replace(each, seen=~each.seen) for each in inputs.activities)
+    order = face_order(replace(inputs, activities=unseen), [(0, 8 * RATE)], inputs.mixture[:, ::-1])
     assert order.tolist() == [0, 1]
 
 
 def test_real_lips_alone_tell_apart_one_voice_twice(corpus):
-    takes = read_takes(clips(corpus / "grid" / "s1" / "train")[:4])
-    pair = join_takes(takes[:2]), join_takes(takes[2:])
-    length = min(len(take.sound) for take in pair)
-    voices = np.stack([take.sound[:length] for take in pair], axis=1)
-    activities = (lip_activity(take.lips, take.duration_s, Thresholds()) for take in pair)
+    utterances = read_utterances(clips(corpus / "grid" / "s1" / "train")[:4])
+    pair = join_utterances(utterances[:2]), join_utterances(utterances[2:])
+    length = min(len(utterance.sound) for utterance in pair)
+    voices = np.stack([utterance.sound[:length] for utterance in pair], axis=1)
+    activities = (
+        lip_activity(utterance.lips, utterance.duration_s, Thresholds()) for utterance in pair
+    )
     blank = tuple(replace(each, seen=np.zeros_like(each.seen)) for each in activities)
-    scene = MultichannelInput(voices, pair[0].rate, blank, lips=tuple(take.lips for take in pair))
-    assert face_order(scene, [(0, length)], voices[:, ::-1]).tolist() == [1, 0]
+    inputs = MultichannelInput(
+        voices, pair[0].rate, blank, lips=tuple(utterance.lips for utterance in pair)
+    )
+    assert face_order(inputs, [(0, length)], voices[:, ::-1]).tolist() == [1, 0]

@@ -12,7 +12,7 @@ from avworkbench.progress import SILENT
 from avworkbench.workflow.project.file import save_project
 from avworkbench.workflow.stages import face_cache, network
 from avworkbench.workflow.stages.network import Network
-from avworkbench.workflow.stages.worker_process import run_elsewhere
+from avworkbench.workflow.stages.worker_process import run_in_worker
 from avworkbench.workflow.storage import cache
 from avworkbench.workflow.storage.speaker import train_and_save
 
@@ -26,35 +26,37 @@ def test_training_longer_equals_training_in_the_same_bouts_and_is_kept(
     demo_pipeline, demo_result, empty_cache, tmp_path, monkeypatch
 ):
     project = demo_result.project.with_choice(method="neural", steps=(1, 2))
-    scene, stepwise, early = demo_pipeline.scene(project), Network(), []
-    first = stepwise.separate(scene, (1,), early.append, SILENT)
-    longer = stepwise.separate(scene, (1, 2), None, SILENT)
+    inputs, stepwise, early = demo_pipeline.inputs(project), Network(), []
+    first = stepwise.separate(inputs, (1,), early.append, SILENT)
+    longer = stepwise.separate(inputs, (1, 2), None, SILENT)
     assert [each.steps for each in (*early, first, longer)] == [(0,), (1,), (1,), (1, 2)]
     assert longer.curve[:, 0].tolist() == [0, 1, 2]
 
     cache.trim_cache()
-    at_once = Network().separate(scene, (1, 2), None, SILENT)
+    at_once = Network().separate(inputs, (1, 2), None, SILENT)
     np.testing.assert_array_equal(at_once.curve, longer.curve)
     np.testing.assert_array_equal(at_once.sources[:], longer.sources[:])
 
     monkeypatch.setattr(network, "starting_weights", lambda: pytest.fail("trained again"))
-    assert Network().separate(scene, (1, 2), None, SILENT).steps == (1, 2)
+    assert Network().separate(inputs, (1, 2), None, SILENT).steps == (1, 2)
     cache.trim_cache()
     save_project(project, tmp_path / "job.avproject", stepwise.to_keep(longer))
     reopened = avworkbench.separate(tmp_path / "job.avproject")
-    np.testing.assert_array_equal(reopened.outcome.learning.sources[:], longer.sources[:])
+    np.testing.assert_array_equal(reopened.method_result.adaptation.sources[:], longer.sources[:])
 
 
 def test_with_too_little_solo_speech_it_says_what_would_help(demo_pipeline, demo_result):
     talkers = tuple(replace(talker, speaker=None) for talker in demo_result.project.talkers)
-    outcome = demo_pipeline.outcome(replace(demo_result.project, talkers=talkers))
-    assert outcome.method == "gate"
-    assert "Talker 1, Talker 2" in outcome.notes[0] and "speaker model" in outcome.notes[0]
+    method_result = demo_pipeline.separate(replace(demo_result.project, talkers=talkers))
+    assert method_result.method == "gate"
+    assert (
+        "Talker 1, Talker 2" in method_result.notes[0] and "speaker model" in method_result.notes[0]
+    )
 
 
 def test_an_error_in_another_process_arrives_as_itself(tmp_path):
     with pytest.raises(WorkbenchError, match="absent: no such file or folder"):
-        run_elsewhere(train_and_save, ([tmp_path / "absent"], tmp_path / "a.avspeaker"), SILENT)
+        run_in_worker(train_and_save, ([tmp_path / "absent"], tmp_path / "a.avspeaker"), SILENT)
 
 
 def test_the_cache_drops_the_least_lately_used_and_misses_on_damage(empty_cache):
