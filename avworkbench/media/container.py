@@ -5,11 +5,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
 
 from avworkbench.errors import WorkbenchError
+
+# PyAV 18 must be told to accept tags that are not UTF-8. Later versions always do.
+_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 
 
 @dataclass(frozen=True)
@@ -30,9 +34,7 @@ def open_media(path: Path) -> Iterator[InputContainer]:
         raise WorkbenchError(f"{path}: {problem}")
     try:
         # An absolute path cannot be mistaken for a URL, and a playlist may not reach for one.
-        container = av.open(
-            str(path.absolute()), options={"protocol_whitelist": "file"}, metadata_errors="replace"
-        )
+        container = av.open(str(path.absolute()), options={"protocol_whitelist": "file"}, **_TAGS)
     except av.FFmpegError as error:
         raise WorkbenchError(
             f"{path}: cannot be read as video or sound ({error.strerror})"

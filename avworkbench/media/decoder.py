@@ -32,7 +32,7 @@ class PictureDecoder:
         if stream.codec_context is None or stream.time_base is None:
             raise WorkbenchError(f"{path}: its picture is in a format that cannot be decoded")
         # FFmpeg's threads decode the next frames while the caller works on this one.
-        stream.thread_type = "AUTO"
+        stream.codec_context.thread_type = "AUTO"
         info = probe(path)
         self.path, self.stream, self.duration_s = path, stream, info.duration_s
         self.stated_frame_s = float(1 / (stream.average_rate or 25))

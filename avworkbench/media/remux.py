@@ -48,7 +48,7 @@ def replace_sound(
                 codec, rate if not rates or rate in rates else FALLBACK_RATE, layout="mono"
             )
             assert isinstance(track, av.AudioStream)
-            track.bit_rate = min(LOSSY_BITS_PER_S, 4 * track.rate)
+            track.codec_context.bit_rate = min(LOSSY_BITS_PER_S, 4 * track.codec_context.rate)
             frames, sound_s = _frames(sound, rate, gain, lead, progress), 0.0
             shift = round(shift_s / picture.time_base)
             for packet in source.demux(picture):

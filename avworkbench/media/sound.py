@@ -84,7 +84,7 @@ class SoundStream:
 
     def _decoded(self, container: InputContainer) -> Iterator[tuple[float | None, np.ndarray]]:
         stream = container.streams.audio[self.track]
-        layout = stream.layout.name
+        layout = stream.codec_context.layout.name
         resampler, form = None, None
         damaged_s: list[float] = []
         reached_s = 0.0
@@ -138,18 +138,18 @@ def open_sound(path: Path, track: int = 0) -> SoundStream:
         raise WorkbenchError(f"{path}: has no sound track {track + 1}; it has {info.sound_tracks}")
     _check_duration(path, info.duration_s or 0.0)
     with open_media(path) as container:
-        stream = container.streams.audio[track]
-        if stream.codec_context is None or not stream.rate or not stream.channels:
+        context = container.streams.audio[track].codec_context
+        if context is None or not context.rate or not context.channels:
             raise WorkbenchError(f"{path}: its sound track is in a format that cannot be decoded")
-        if not MIN_RATE <= stream.rate <= MAX_RATE:
+        if not MIN_RATE <= context.rate <= MAX_RATE:
             raise WorkbenchError(
-                f"{path}: its rate of {stream.rate} Hz is outside {MIN_RATE} to {MAX_RATE} Hz"
+                f"{path}: its rate of {context.rate} Hz is outside {MIN_RATE} to {MAX_RATE} Hz"
             )
-        names = tuple(channel.name for channel in stream.layout.channels)
+        names = tuple(channel.name for channel in context.layout.channels)
         # Microphone arrays are saved losslessly, under whatever layout has their channel count.
-        surround = "FC" in names and not stream.codec_context.codec.lossless
+        surround = "FC" in names and not context.codec.lossless
         speech = names.index("FC") if surround else 0
-        form, clock = (stream.rate, stream.channels, speech), (info.origin_s, info.duration_s)
+        form, clock = (context.rate, context.channels, speech), (info.origin_s, info.duration_s)
         return SoundStream(path, track, *form, *clock, names, info.sound_tracks)
 
 

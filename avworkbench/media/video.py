@@ -105,10 +105,10 @@ def _blend_fields(pixels: np.ndarray) -> np.ndarray:
 def _inspect(decoder: PictureDecoder) -> tuple[_Display, Iterator[tuple[float, av.VideoFrame]]]:
     """The display geometry, which only a decoded frame tells, and every frame from the first."""
     path, stream = decoder.path, decoder.stream
-    if stream.width * stream.height > MAX_PIXELS:
+    width, height = stream.codec_context.width, stream.codec_context.height
+    if width * height > MAX_PIXELS:
         raise WorkbenchError(
-            f"{path}: its {stream.width}×{stream.height} picture is beyond the limit of 8K;"
-            " scale it down first"
+            f"{path}: its {width}×{height} picture is beyond the limit of 8K; scale it down first"
         )
     frames = decoder.frames()
     first = next(frames, None)

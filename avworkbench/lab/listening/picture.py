@@ -45,7 +45,8 @@ def cut_picture(
         stream = output.add_stream("libx264", frames_per_s, ENCODING, pix_fmt="yuv420p")
         height, width, _ = reader.frame_at(start_s).rgb[view].shape
         scale = min(MOST_HEIGHT / height, 1)
-        stream.width, stream.height = (max(round(n * scale / 2), 1) * 2 for n in (width, height))
+        context = stream.codec_context
+        context.width, context.height = (max(round(n * scale / 2), 1) * 2 for n in (width, height))
         for number in range(count):
             progress(number / count)
             # The middle of a frame's time is the least that it can be off by.
