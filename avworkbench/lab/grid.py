@@ -36,5 +36,6 @@ def join_utterances(utterances: Sequence[Utterance]) -> Utterance:
         cuts=joined([np.r_[True, each.cuts[1:]] for each in every]),
         crops=joined([each.crops[:] for each in every]),
         dct=joined([each.dct[:] for each in every]),
+        features=joined([each.features[:] for each in every]),
     )
     return Utterance(np.concatenate(sounds), rate, lips)

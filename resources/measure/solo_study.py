@@ -20,6 +20,7 @@ from avworkbench.engine.av.utterance import Utterance
 from avworkbench.engine.core.sliced import keep_in_memory
 from avworkbench.engine.vision.activity import Activity, Thresholds, lip_activity
 from avworkbench.engine.vision.dct import zigzag_dct
+from avworkbench.engine.vision.lip_features import FEATURES
 from avworkbench.engine.vision.lips import CROP_PIXELS, PAPER_DCT_TERMS, Lips
 from avworkbench.lab.grid import clips, read_utterances
 from avworkbench.media.sound import read_sound
@@ -283,4 +284,12 @@ def _filmed(
         noise = 2 * random.standard_normal(crops.shape, np.float32)
         crops = np.clip(crops + noise, 0, 255).astype(np.uint8)
     boxes, confidence = np.ones((frames, 4), np.float32), np.ones(frames, np.float32)
-    return Lips(times_s, boxes, confidence, cuts, crops, zigzag_dct(crops, PAPER_DCT_TERMS))
+    return Lips(
+        times_s,
+        boxes,
+        confidence,
+        cuts,
+        crops,
+        zigzag_dct(crops, PAPER_DCT_TERMS),
+        np.zeros((frames, FEATURES), np.float32),
+    )

@@ -126,7 +126,7 @@ def test_newer_foreign_and_pickled_files_are_refused_by_name(tmp_path):
         "newer avworkbench": rewritten(
             model,
             tmp_path / "new",
-            header=lambda text: json.dumps(json.loads(text) | {"version": 2}),
+            header=lambda text: json.dumps(json.loads(text) | {"version": 3}),
         ),
         "is not a speaker model": RELEASED / "version1.avproject",
         "damaged": rewritten(model, tmp_path / "trap", crops=lambda _: pickled.getvalue()),

@@ -1,45 +1,84 @@
-"""Refining a face on its lips and eyes, which hair and light sway less than the detector."""
+"""A face's 468 landmarks, from MediaPipe's face mesh (Kartynnik and others, 2019)."""
 
-from functools import cache
+from typing import NamedTuple
 
-import cv2
 import numpy as np
 
+from avworkbench.engine.vision.detection import INPUT_PIXELS, Network
 from avworkbench.engine.vision.sampling import Pose, square_patch
 
+MESH_SPAN = 1.5
+"""The mesh looks at a square this many faces wide."""
 LIPS = 0.32j
-"""Where the lips meet, in a face's coordinates."""
-EYE = 0.18 - 0.1j
-SPAN = 1.2
-PIXELS = 80
+"""Where the lips meet on an average face, in the coordinates of its pose."""
+FACE_WIDTHS = 3.38
+"""The size of a pose, over the spread of the landmarks that speech does not move."""
+NOSE_BASE = 0.2j
+
+_RIGID = np.array([10, 151, 9, 8, 168, 6, 197, 33, 133, 362, 263, 127, 356, 234, 454])
+_NOSE_BASE = np.array([2, 97, 326, 98, 327, 99, 328])
+_LEFT_EYE, _RIGHT_EYE = 33, 263
+_LIP_LINE = np.array([13, 14, 61, 291])
 
 
-@cache
-def _places() -> np.ndarray:
-    steps = (np.arange(PIXELS, dtype=np.float32) - (PIXELS - 1) / 2) * SPAN / PIXELS
-    return (steps + 1j * steps[:, None]).ravel()
+class FaceModels(NamedTuple):
+    detector: Network
+    mesh: Network
 
 
-@cache
-def _nearness(place: complex, across: float, down: float) -> np.ndarray:
-    away = _places() - place
-    return np.exp(-((away.real / across) ** 2) - (away.imag / down) ** 2)
+class Landmarks(NamedTuple):
+    points: np.ndarray
+    """`(468, 3)` float32 in the picture's pixels. The third column is depth."""
+    logit: float
+    """Positive where the mesh takes this to be a face."""
+    extent: Pose
+    """The square that holds the points, with the eyes level: where to look in the next frame."""
 
 
-def _centroid(strength: np.ndarray, place: complex, across: float, down: float) -> complex:
-    weights = strength * _nearness(place, across, down)
-    return complex((weights * _places()).sum() / weights.sum())
+def fit_landmarks(mesh: Network, grey: np.ndarray, near: Pose, passes: int = 1) -> Landmarks:
+    """Each pass looks where the one before found the face, so a rough `near` needs several."""
+    for _ in range(passes):
+        output, logit = mesh(square_patch(grey, near, MESH_SPAN, INPUT_PIXELS))
+        points, step = output.reshape(-1, 3), near.axis * MESH_SPAN / INPUT_PIXELS
+        flat = (_flat(points) - INPUT_PIXELS * (0.5 + 0.5j)) * step + near.centre
+        points[:, 0], points[:, 1] = flat.real, flat.imag
+        points[:, 2] *= abs(step)
+        near = _extent(flat)
+    return Landmarks(points, logit.item(), near)
 
 
-def refined(grey: np.ndarray, face: Pose) -> Pose:
-    """The face with `LIPS` on its lips, and its size and tilt halfway to what its eyes say.
+def face_poses(points: np.ndarray) -> np.ndarray:
+    """`(frames, 2)` centres and axes from `(frames, 468, 3)` points, unmoved by the jaw.
 
-    Lips and eyes are both taken to be the strongest dark level lines near their usual places.
+    They hang from the base of the nose, which stays above the lips as the head turns.
     """
-    shade = np.log(square_patch(grey, face, SPAN, PIXELS) + np.float32(10))
-    ridges = cv2.Sobel(cv2.GaussianBlur(shade, (17, 7), 3.6, None, 1.2), -1, 0, 2, ksize=1)
-    strength = np.maximum(ridges, 1e-5).ravel() ** 2
-    lips = _centroid(strength, LIPS, 0.175, 0.085)
-    left, right = (_centroid(strength, eye, 0.1, 0.06) for eye in (-EYE.conjugate(), EYE))
-    axis = ((right - left) / (2 * EYE.real)) ** 0.5
-    return face.place(Pose(lips - axis * LIPS, axis))
+    size = FACE_WIDTHS * np.sqrt(points[:, _RIGID].var(axis=1).sum(axis=1))
+    axes = size * np.exp(1j * np.angle(_flat(points[:, _RIGHT_EYE] - points[:, _LEFT_EYE])))
+    return np.column_stack([_flat(points[:, _NOSE_BASE].mean(axis=1)) - axes * NOSE_BASE, axes])
+
+
+def face_pose(points: np.ndarray) -> Pose:
+    return Pose(*face_poses(points[None])[0].tolist())
+
+
+def lip_centres(points: np.ndarray) -> np.ndarray:
+    return _flat(points[..., _LIP_LINE, :].mean(axis=-2))
+
+
+def yaw_degrees(points: np.ndarray) -> np.ndarray:
+    """How far each frame's face is turned from the camera, to either side."""
+    across = points[..., _RIGHT_EYE, :] - points[..., _LEFT_EYE, :]
+    return np.degrees(np.arctan2(np.abs(across[..., 2]), np.abs(_flat(across))))
+
+
+def _flat(points: np.ndarray) -> np.ndarray:
+    return points[..., :2].view(np.complex64)[..., 0]
+
+
+def _extent(flat: np.ndarray) -> Pose:
+    eyes = complex(flat[_RIGHT_EYE] - flat[_LEFT_EYE]) or 1
+    level = eyes / abs(eyes)
+    upright = flat * level.conjugate()
+    x, y = upright.real, upright.imag
+    low, high = complex(x.min(), y.min()), complex(x.max(), y.max())
+    return Pose((low + high) / 2 * level, level * max((high - low).real, (high - low).imag, 1))

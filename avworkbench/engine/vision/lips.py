@@ -1,6 +1,6 @@
 """What was seen of one talker's mouth, video frame by video frame."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
@@ -28,7 +28,7 @@ class Lips:
     """`(frames, CROP_PIXELS, CROP_PIXELS)` uint8: the box's content, in grey."""
     dct: SlicedArray
     """`(frames, PAPER_DCT_TERMS)` float32: zig-zag DCT of the box at `REGION_PIXELS` square."""
-    features: SlicedArray = None  # type: ignore[assignment]
+    features: SlicedArray
     """`(frames, FEATURES)` float32 from `lip_features`. NaN where the mouth cannot be read."""
 
     @property
@@ -37,6 +37,10 @@ class Lips:
 
     def delayed(self, offset_s: float) -> "Lips":
         return replace(self, times_s=self.times_s + offset_s)
+
+    def excerpt(self, frames: slice = slice(None)) -> "Lips":
+        """Some of the frames, or all of them, in memory."""
+        return Lips(*(getattr(self, part.name)[frames] for part in fields(self)))
 
     def frame_at(self, time_s: float | np.ndarray) -> np.ndarray:
         """The index of the frame on show at each time; the first frame before it starts."""

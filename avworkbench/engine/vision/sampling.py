@@ -52,9 +52,6 @@ class Neighbourhood:
             self.pixels = cv2.resize(self.pixels, None, None, 0.5, 0.5, cv2.INTER_AREA)
         self._corner, self._factor = complex(left, top), factor
 
-    def soften(self) -> None:
-        self.pixels = cv2.GaussianBlur(self.pixels.astype(np.float32), (3, 3), 0)
-
     def sample(
         self, centre: complex, across: complex, down: complex, size: tuple[int, int]
     ) -> np.ndarray:
@@ -84,15 +81,21 @@ def square_patch(grey: np.ndarray, pose: Pose, span: float, pixels: int) -> np.n
     return near.sample(pose.centre, step, step * 1j, (pixels, pixels))
 
 
-def mouth_pictures(grey: np.ndarray, box: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """An x, y, width, height box at `REGION_PIXELS` and at `CROP_PIXELS` square."""
+def mouth_pictures(
+    grey: np.ndarray, box: np.ndarray, turn: complex = 1
+) -> tuple[np.ndarray, np.ndarray]:
+    """An x, y, width, height box at `REGION_PIXELS` and at `CROP_PIXELS` square.
+
+    The box is first turned about its centre by `turn`, which has length 1.
+    """
     x, y, width, height = box.tolist()
     centre = complex(x + width / 2, y + height / 2)
     pixels = REGION_PIXELS
     # Halved a little sooner than other patches, since aliasing here would reach the models.
     step = 1.25 * (width * height) ** 0.5 / pixels
-    near = Neighbourhood(grey, centre, max(width, height) / 2, step)
-    region = near.sample(centre, width / pixels, 1j * height / pixels, (pixels, pixels))
+    reach = max(width, height) / 2 * (abs(turn.real) + abs(turn.imag))
+    across, down = turn * width / pixels, turn * 1j * height / pixels
+    region = Neighbourhood(grey, centre, reach, step).sample(centre, across, down, (pixels, pixels))
     # Two fast steps, where a direct area average by 100/48 takes OpenCV's slow path.
     doubled = cv2.resize(region, (2 * CROP_PIXELS, 2 * CROP_PIXELS))
     return region, cv2.resize(doubled, (CROP_PIXELS, CROP_PIXELS), interpolation=cv2.INTER_AREA)

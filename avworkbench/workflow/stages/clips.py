@@ -4,7 +4,6 @@ import logging
 import os
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -67,8 +66,7 @@ def read_utterance(path: Path, progress: Progress = SILENT) -> Utterance:
         raise WorkbenchError(f"{path}: shows {len(faces)} faces, but must show one talker alone")
     warn_of_absence(path, "the face", faces[0])
     # In memory, since hundreds of takes must not hold a temporary file each.
-    lips = replace(faces[0], crops=faces[0].crops[:], dct=faces[0].dct[:])
-    return Utterance(sound, recording.rate, lips, path.name)
+    return Utterance(sound, recording.rate, faces[0].excerpt(), path.name)
 
 
 def read_utterances(clips: Sequence[Path], progress: Progress = SILENT) -> list[Utterance]:

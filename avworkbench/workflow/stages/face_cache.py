@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 WORTH_KEEPING_FRAMES = 4000
 BLOCK_FRAMES = 2000
 SMALL_PARTS = ("times_s", "boxes", "confidence", "cuts")
-LONG_PARTS = ("crops", "dct")
+LONG_PARTS = ("crops", "dct", "features")
 
 
 @dataclass(frozen=True)
@@ -56,10 +56,11 @@ def _read(archive: Archive) -> tuple[tuple[Lips, ...], list[str]]:
     def read_face(face: int) -> Lips:
         small = archive.arrays(f"{face}/whole")
         starts = range(0, len(small["times_s"]), BLOCK_FRAMES)
-        crops, dct = (
-            spill(archive.array(f"{face}/{at}/{name}") for at in starts) for name in LONG_PARTS
+        crops, dct, features = (
+            spill(archive.array(f"{face}/{at}/{name}", gaps=True) for at in starts)
+            for name in LONG_PARTS
         )
-        return Lips(**small, crops=crops, dct=dct)
+        return Lips(**small, crops=crops, dct=dct, features=features)
 
     content = archive.content(_Content)
     return tuple(map(read_face, range(content.faces))), list(content.warnings)

@@ -1,4 +1,4 @@
-"""Joining stretches of mouth crops into whole `Lips`, without holding the crops in memory."""
+"""Joining segments of mouth crops into whole `Lips`, without holding the crops in memory."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
@@ -7,7 +7,8 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from avworkbench.engine.core.sliced import SlicedArray, spans
-from avworkbench.engine.vision.cropping import Stretch
+from avworkbench.engine.vision.cropping import Segment
+from avworkbench.engine.vision.lip_features import FEATURES
 from avworkbench.engine.vision.lips import CROP_PIXELS, PAPER_DCT_TERMS, Lips
 from avworkbench.workflow.storage.spill import SpilledArray
 
@@ -27,26 +28,28 @@ class _Piece(NamedTuple):
     cuts: np.ndarray
 
 
-class StretchStore(Generic[Owner]):
+class SegmentStore(Generic[Owner]):
     """Crops in the order in which they were made, until it is known whose they are."""
 
     def __init__(self) -> None:
         self._crops = SpilledArray((CROP_PIXELS, CROP_PIXELS), np.uint8)
         self._dct = SpilledArray((PAPER_DCT_TERMS,), np.float32)
+        self._features = SpilledArray((FEATURES,), np.float32)
         self._pieces: dict[Owner, list[_Piece]] = defaultdict(list)
 
-    def put(self, owner: Owner, stretch: Stretch) -> None:
+    def put(self, owner: Owner, segment: Segment) -> None:
+        first, lips = segment
         self._pieces[owner].append(
-            _Piece(stretch.first, len(self._crops), stretch.boxes, stretch.confidence, stretch.cuts)
+            _Piece(first, len(self._crops), lips.boxes, lips.confidence, lips.cuts)
         )
-        self._crops.append(stretch.crops)
-        self._dct.append(stretch.dct)
+        self._crops.append(lips.crops[:])
+        self._dct.append(lips.dct[:])
+        self._features.append(lips.features[:])
 
     def put_start_of(self, owner: Owner, lips: Lips, frames: int) -> None:
         """Store the first `frames` of some lips, numbered up to -1."""
         for start, stop in spans(frames, BLOCK_FRAMES):
-            parts = lips.boxes, lips.confidence, lips.cuts, lips.crops, lips.dct
-            self.put(owner, Stretch(start - frames, *(part[start:stop] for part in parts)))
+            self.put(owner, Segment(start - frames, lips.excerpt(slice(start, stop))))
 
     @property
     def owners(self) -> list[Owner]:
@@ -69,16 +72,16 @@ class StretchStore(Generic[Owner]):
         boxes = boxes[np.maximum.accumulate(np.where(seen, np.arange(count), seen.argmax()))]
         cuts[1:] |= np.diff(sources) != 0
         cuts[0] = False
-        return Lips(
-            times_s, boxes, confidence, cuts, _Taken(self._crops, rows), _Taken(self._dct, rows)
-        )
+        crops, dct = _Taken(self._crops, rows, 0), _Taken(self._dct, rows, 0)
+        features = _Taken(self._features, rows, np.nan)
+        return Lips(times_s, boxes, confidence, cuts, crops, dct, features)
 
 
 class _Taken:
-    """The numbered rows of a store, with zeros for `_BLANK`: absence takes no space."""
+    """The numbered rows of a store, with `fill` for `_BLANK`: absence takes no space."""
 
-    def __init__(self, store: SlicedArray, rows: np.ndarray) -> None:
-        self._store, self._rows = store, rows
+    def __init__(self, store: SlicedArray, rows: np.ndarray, fill: float) -> None:
+        self._store, self._rows, self._fill = store, rows, fill
         self._dtype = store[0:0].dtype
 
     @property
@@ -90,7 +93,7 @@ class _Taken:
 
     def __getitem__(self, span: slice) -> np.ndarray:
         rows = self._rows[span]
-        block = np.zeros((len(rows), *self.shape[1:]), self._dtype)
+        block = np.full((len(rows), *self.shape[1:]), self._fill, self._dtype)
         filled = np.flatnonzero(rows != _BLANK)
         for run in np.split(filled, np.flatnonzero(np.diff(rows[filled]) != 1) + 1):
             if len(run):

@@ -1,27 +1,28 @@
 """From a video file to its talkers' lips, found automatically or from the user's boxes."""
 
 import logging
-import threading
-from collections.abc import Callable, Sequence
-from contextlib import closing
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from dataclasses import astuple, replace
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
+from avworkbench.engine.core.sliced import Map
+from avworkbench.engine.vision.auto_tracker import track_faces
 from avworkbench.engine.vision.boxes import Box, Keyframe
-from avworkbench.engine.vision.cropping import Window
-from avworkbench.engine.vision.faces import FaceDetector
-from avworkbench.engine.vision.finder import Finder
-from avworkbench.engine.vision.follower import follow
-from avworkbench.engine.vision.identities import Evidence, group_talkers
+from avworkbench.engine.vision.identities import TrackSummary, group_talkers
+from avworkbench.engine.vision.keyframe_tracker import MouthTracker, track_keyframes
 from avworkbench.engine.vision.lips import Lips
+from avworkbench.engine.vision.window import Picture, Window, picture_blocks
 from avworkbench.errors import WorkbenchError
 from avworkbench.media.decoder import SAME_TIME_S
 from avworkbench.media.video import FrameReader, grey_frames, open_picture
 from avworkbench.progress import SILENT, Progress
-from avworkbench.workflow.stages.lip_store import StretchStore
+from avworkbench.workflow.stages.face_models import face_models
+from avworkbench.workflow.stages.lip_store import SegmentStore
 
 log = logging.getLogger(__name__)
 
@@ -29,25 +30,14 @@ MAX_BOX_PICTURES = 4
 """A box may be at most this many times the picture's longer side."""
 
 
-class _PerThread(threading.local):
-    """Loading the cascades costs as much as tracking a second of video, so threads keep theirs."""
-
-    @cached_property
-    def detector(self) -> FaceDetector:
-        return FaceDetector()
-
-
-_thread = _PerThread()
-
-
 def find_mouths(
     path: Path, progress: Progress = SILENT, warn: Callable[[str], None] = log.warning
 ) -> tuple[Lips, ...]:
     """Every talker in the video, left to right, each over all of its frames."""
-    window, store = Window(), StretchStore[Evidence]()
-    with closing(grey_frames(path, progress=progress, warn=warn)) as frames:
-        for track, stretch in Finder(window, _thread.detector).stretches(frames):
-            store.put(track, stretch)
+    window, store = Window(), SegmentStore[TrackSummary]()
+    with _decoding(path, None, (), progress, warn) as (blocks, map_tracks):
+        for track, segment in track_faces(face_models(), window, blocks, map_tracks):
+            store.put(track, segment)
     times_s = np.array(window.times_s)
     talkers = tuple(store.lips(tracks, times_s) for tracks in group_talkers(store.owners))
     progress(1.0)
@@ -69,14 +59,10 @@ def follow_mouth(
     _check_boxes(path, keyframes)
     keys = sorted(keyframes, key=lambda key: key.time_s)
     keys = [replace(key, time_s=found.times_s[found.frame_at(key.time_s)]) for key in keys]
-    window, store = Window(), StretchStore[int]()
-    with closing(grey_frames(path, float(keys[0].time_s), progress)) as frames:
-        for mouth, stretch in follow(window, _thread.detector, frames, [keys], [None]):
-            store.put(mouth, stretch)
-    kept = int(np.searchsorted(found.times_s, window.times_s[0] - SAME_TIME_S))
+    store, times_s = _track(path, [keys], [None], float(keys[0].time_s), progress)
+    kept = int(np.searchsorted(found.times_s, times_s[0] - SAME_TIME_S))
     store.put_start_of(0, found, kept)
-    progress(1.0)
-    return store.lips([0], np.concatenate([found.times_s[:kept], window.times_s]), first=-kept)
+    return store.lips([0], np.concatenate([found.times_s[:kept], times_s]), first=-kept)
 
 
 def follow_mouths(
@@ -93,13 +79,50 @@ def follow_mouths(
             for keys in keyframes
         ]
     lead_ins = [_lead_in(path, keys) for keys in on_frames]
-    window, store = Window(), StretchStore[int]()
-    with closing(grey_frames(path, progress=progress)) as frames:
-        for mouth, stretch in follow(window, _thread.detector, frames, on_frames, lead_ins):
-            store.put(mouth, stretch)
-    progress(1.0)
-    times_s = np.array(window.times_s)
+    store, times_s = _track(path, on_frames, lead_ins, None, progress)
     return tuple(store.lips([mouth], times_s) for mouth in range(len(keyframes)))
+
+
+def _track(
+    path: Path,
+    keyframes: Sequence[Sequence[Keyframe]],
+    lead_ins: Sequence[tuple[Box, np.ndarray] | None],
+    start_s: float | None,
+    progress: Progress,
+) -> tuple[SegmentStore[int], np.ndarray]:
+    """Each mouth's segments under its index, and the times of the frames."""
+    mouths = [MouthTracker(face_models(), *both) for both in zip(keyframes, lead_ins, strict=True)]
+    keys_s = [key.time_s for keys in keyframes for key in keys]
+    window, store = Window(), SegmentStore[int]()
+    with _decoding(path, start_s, keys_s, progress, log.warning) as (blocks, map_mouths):
+        for mouth, segment in track_keyframes(mouths, window, blocks, map_mouths):
+            store.put(mouth, segment)
+    progress(1.0)
+    return store, np.array(window.times_s)
+
+
+@contextmanager
+def _decoding(
+    path: Path,
+    start_s: float | None,
+    kept_s: Sequence[float],
+    progress: Progress,
+    warn: Callable[[str], None],
+) -> Iterator[tuple[Iterator[list[Picture]], Map]]:
+    """Blocks of pictures, each decoded while the last is tracked, and a map that uses threads."""
+    with (
+        closing(grey_frames(path, start_s, progress, warn)) as frames,
+        ThreadPoolExecutor((os.cpu_count() or 1) + 1) as pool,
+    ):
+
+        def blocks() -> Iterator[list[Picture]]:
+            source = picture_blocks(frames, kept_s)
+            coming = pool.submit(next, source, None)
+            while block := coming.result():
+                coming = pool.submit(next, source, None)
+                yield block
+
+        yield blocks(), pool.map
 
 
 def _lead_in(path: Path, keyframes: Sequence[Keyframe]) -> tuple[Box, np.ndarray] | None:

@@ -85,6 +85,7 @@ def write_archive(
 class Archive:
     _zip: zipfile.ZipFile
     _content: object
+    version: int
 
     def content(self, kind: type[T]) -> T:
         return from_json(kind, self._content)
@@ -92,9 +93,13 @@ class Archive:
     def read(self, name: str) -> bytes:
         return _read(self._zip, name, MAX_MEMBER_BYTES)
 
-    def array(self, name: str) -> np.ndarray:
+    def array(self, name: str, gaps: bool = False) -> np.ndarray:
+        """With `gaps`, it may hold NaN."""
         array = np.lib.format.read_array(io.BytesIO(self.read(f"{name}.npy")), allow_pickle=False)
-        if array.dtype.kind not in "buif" or not np.isfinite(array).all():
+        if (
+            array.dtype.kind not in "buif"
+            or (np.isinf(array) if gaps else ~np.isfinite(array)).any()
+        ):
             raise ValueError(f"{name} does not hold numbers")
         return array
 
@@ -128,7 +133,7 @@ def open_archive(path: Path, form: Format) -> Iterator[Archive]:
                 raise WorkbenchError(
                     f"{path}: was saved by a newer avworkbench; upgrade to open it"
                 )
-            yield Archive(archive, header["content"])
+            yield Archive(archive, header["content"], header["version"])
     except PermissionError:
         raise WorkbenchError(f"{path}: you do not have permission to read it") from None
     except WorkbenchError:

@@ -14,6 +14,7 @@ import soundfile
 
 from avworkbench.engine.av.utterance import Utterance
 from avworkbench.engine.methods.wiener.model import RECIPE, WienerModel, train_wiener
+from avworkbench.engine.vision.lip_features import FEATURES
 from avworkbench.engine.vision.lips import CROP_PIXELS, PAPER_DCT_TERMS, Lips
 from avworkbench.errors import WorkbenchError
 from avworkbench.media.atomic import check_targets
@@ -31,7 +32,7 @@ from avworkbench.workflow.storage.archive import (
 log = logging.getLogger(__name__)
 
 SPEAKER_SUFFIX = ".avspeaker"
-FORMAT = Format("avspeaker", "speaker model", version=1)
+FORMAT = Format("avspeaker", "speaker model", version=2)
 WIENER_FOLDERS = {False: "wiener/default", True: "wiener/paper"}
 FULL_SCALE = 0.99
 MAX_CLIP_S = 3600
@@ -186,7 +187,7 @@ def _utterance_members(
         flac, utterance.sound * (FULL_SCALE / stored.peak), utterance.rate, "PCM_16", format="FLAC"
     )
     yield f"takes/{index}/sound.flac", flac.getvalue()
-    arrays = {part.name: getattr(utterance.lips, part.name)[:] for part in fields(Lips)[:6]}
+    arrays = {part.name: getattr(utterance.lips, part.name)[:] for part in fields(Lips)}
     # Differences between frames, which wrap around, compress far better than the frames.
     arrays["crops"] = np.diff(arrays["crops"], axis=0, prepend=np.uint8(0))
     yield from array_members(f"takes/{index}", arrays)
@@ -195,8 +196,18 @@ def _utterance_members(
 def _read_utterance(archive: Archive, index: int, stored: _StoredUtterance) -> Utterance:
     flac = io.BytesIO(archive.read(f"takes/{index}/sound.flac"))
     sound, rate = soundfile.read(flac, stored.samples, dtype="float32")
-    row_shapes = {"boxes": (4,), "crops": (CROP_PIXELS, CROP_PIXELS), "dct": (PAPER_DCT_TERMS,)}
+    row_shapes = {
+        "boxes": (4,),
+        "crops": (CROP_PIXELS, CROP_PIXELS),
+        "dct": (PAPER_DCT_TERMS,),
+        "features": (FEATURES,),
+    }
     arrays = {part.name: archive.array(f"takes/{index}/{part.name}") for part in fields(Lips)[:6]}
+    arrays["features"] = (
+        archive.array(f"takes/{index}/features", gaps=True)
+        if archive.version > 1
+        else np.full((len(arrays["times_s"]), FEATURES), np.nan, np.float32)
+    )
     frames = len(arrays["times_s"])
     if (sound.shape, rate) != ((stored.samples,), stored.rate) or any(
         not frames or array.shape != (frames, *row_shapes.get(name, ()))

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from avworkbench.engine.vision.activity import TICKS_PER_S, Thresholds, lip_activity
+from avworkbench.engine.vision.lip_features import FEATURES
 from avworkbench.engine.vision.lips import CROP_PIXELS, PAPER_DCT_TERMS, Lips
 
 DURATION_S = 6.0
@@ -28,6 +29,7 @@ def film(times_s=STEADY_S, speech_s=(2, 4), light=1.0, noise=1.0):
         np.zeros(frames, bool),
         np.clip(picture + grain, 0, 255).round().astype(np.uint8),
         np.zeros((frames, PAPER_DCT_TERMS), np.float32),
+        np.zeros((frames, FEATURES), np.float32),
     )
 
 

@@ -10,7 +10,7 @@ import pytest
 import scipy.fft
 import scipy.ndimage
 
-from avworkbench.engine.vision import cropping
+from avworkbench.engine.vision import window
 from avworkbench.engine.vision.boxes import Box, Keyframe
 from avworkbench.engine.vision.lips import DOUBTFUL_BELOW
 from avworkbench.errors import Cancelled, WorkbenchError
@@ -152,7 +152,7 @@ def test_photographs_and_empty_pictures_have_no_talker(faces, tmp_path):
 
 
 def test_a_short_look_ahead_as_for_large_pictures_gives_much_the_same(plain, monkeypatch):
-    monkeypatch.setattr(cropping, "WINDOW_PIXELS", 1)
+    monkeypatch.setattr(window, "WINDOW_PIXELS", 1)
     for lips, expected in zip(find_mouths(plain[0]), plain[1], strict=True):
         assert lips.seen.all()
         assert np.abs(centres(lips) - centres(expected)).max() < 3

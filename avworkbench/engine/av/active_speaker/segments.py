@@ -134,6 +134,7 @@ def _take(mixture: SlicedArray, rate: int, lips: Lips, piece: Segment) -> Uttera
             lips.cuts[frames],
             lips.crops[frames],
             lips.dct[frames],
+            lips.features[frames],
         ),
         f"{piece.start_s:.1f} to {piece.stop_s:.1f} s",
     )

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from avworkbench.engine.vision.activity import Thresholds, lip_activity
+from avworkbench.engine.vision.lip_features import FEATURES
 from avworkbench.engine.vision.lips import CROP_PIXELS, PAPER_DCT_TERMS, Lips
 
 
@@ -36,7 +37,15 @@ def drawn_lips(times_s, opening, shift=(0, 0), light=1.0):
     crops = (face * np.float32(light).reshape(-1, 1, 1)).round().astype(np.uint8)
     count = len(times_s)
     boxes, dct = np.ones((count, 4), np.float32), np.zeros((count, PAPER_DCT_TERMS), np.float32)
-    return Lips(times_s, boxes, np.ones(count, np.float32), np.zeros(count, bool), crops, dct)
+    return Lips(
+        times_s,
+        boxes,
+        np.ones(count, np.float32),
+        np.zeros(count, bool),
+        crops,
+        dct,
+        np.zeros((count, FEATURES), np.float32),
+    )
 
 
 def conversation(

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from avworkbench.engine.av.sync.evidence import clear_offset
 from avworkbench.engine.av.sync.offsets import offset_by_lips
+from avworkbench.engine.vision.lip_features import FEATURES
 from avworkbench.engine.vision.lips import CROP_PIXELS, Lips
 from avworkbench.media.sound import read_sound
 from avworkbench.progress import SILENT
@@ -28,7 +29,13 @@ def talker(seconds, seed, fps=25):
     crops = (170 - 140 * np.exp(-((x / 0.45) ** 4) - (y / heights) ** 2)).astype(np.uint8)
     count = len(times_s)
     lips = Lips(
-        times_s, np.ones((count, 4)), np.ones(count), np.zeros(count, bool), crops, crops[:, 0, :20]
+        times_s,
+        np.ones((count, 4)),
+        np.ones(count),
+        np.zeros(count, bool),
+        crops,
+        crops[:, 0, :20],
+        np.zeros((count, FEATURES)),
     )
     levels = np.interp(np.arange(seconds * RATE) / RATE, knots_s, openings)
     return (levels * random.normal(0, 0.1, len(levels))).astype(np.float32)[:, None], lips

@@ -3,6 +3,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from avworkbench.engine.vision.lip_features import FEATURES
 from avworkbench.engine.vision.lips import Lips
 from avworkbench.media.sound import read_sound
 from avworkbench.resources import resource
@@ -38,6 +39,7 @@ def numbered_lips():
             cuts=np.isin(order, cuts),
             crops=np.tile(np.uint8(order % 256)[:, None, None], (1, 48, 48)),
             dct=np.zeros((frames, 20), np.float32),
+            features=np.zeros((frames, FEATURES), np.float32),
         )
 
     return make

@@ -1,0 +1,90 @@
+"""Following one face from frame to frame with the mesh, forwards or backwards in time."""
+
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+
+from avworkbench.engine.vision.appearance import embed_face, similarity
+from avworkbench.engine.vision.cuts import NEIGHBOURS, face_change, may_be_cut
+from avworkbench.engine.vision.detection import Network
+from avworkbench.engine.vision.landmarks import Landmarks, face_pose, fit_landmarks
+from avworkbench.engine.vision.sampling import Pose
+from avworkbench.engine.vision.window import Picture
+
+SETTLING_PASSES = 3
+SAME_HEAD = 0.68
+"""Across a cut or a loss, a face is followed only if it is at least this similar."""
+HELD_CONFIDENCE = 0.2
+"""For a box that stays where its mouth was last seen."""
+
+
+class Observation(NamedTuple):
+    """What a tracker saw in one picture."""
+
+    picture: Picture
+    confidence: float
+    change: tuple[float, float]
+    """The `face_change` from the picture before."""
+    points: np.ndarray | None
+    pose: Pose | None = None
+    """Where the face is taken to be when there are no landmarks."""
+
+    @property
+    def face(self) -> Pose:
+        return self.pose or face_pose(np.asarray(self.points))
+
+
+class FaceTracker:
+    def __init__(self, mesh: Network, picture: Picture, landmarks: Landmarks) -> None:
+        self.landmarks = landmarks
+        self.found_in = picture
+        """The latest picture in which the face was found, to which `landmarks` belong."""
+        self._mesh = mesh
+        self._previous = picture
+        self._changes: deque[float] = deque(maxlen=NEIGHBOURS)
+
+    @classmethod
+    def start(cls, mesh: Network, picture: Picture, near: Pose) -> "FaceTracker | None":
+        """None unless the mesh agrees that there is a face."""
+        landmarks = fit_landmarks(mesh, picture.grey, near, SETTLING_PASSES)
+        agrees = landmarks.logit > 0 and landmarks.extent.overlaps(near)
+        return cls(mesh, picture, landmarks) if agrees else None
+
+    @property
+    def pose(self) -> Pose:
+        return face_pose(self.landmarks.points)
+
+    def embedding(self) -> np.ndarray:
+        return embed_face(self.found_in.grey, self.landmarks.points)
+
+    def observation(self, change: tuple[float, float] = (0.0, 1.0)) -> Observation:
+        """Of the latest picture in which the face was found."""
+        confidence = min(0.4 + self.landmarks.logit / 20, 1.0)
+        return Observation(self.found_in, confidence, change, self.landmarks.points)
+
+    def step(self, picture: Picture) -> Observation:
+        """Where the face is lost, or has become someone else's, its last pose is held."""
+        last, was_lost = self.landmarks, self.found_in is not self._previous
+        change = face_change(self._previous.grey, picture.grey, last.extent)
+        jumped = was_lost or may_be_cut(change[0], self._changes)
+        self._previous = picture
+        self._changes.append(change[0])
+        if not (was_lost or any(change)):
+            found = last
+        else:
+            found = fit_landmarks(self._mesh, picture.grey, last.extent)
+            if jumped or found.logit <= 0 or _moved_far(last.extent, found.extent):
+                found = fit_landmarks(self._mesh, picture.grey, found.extent, SETTLING_PASSES - 1)
+        if not (found.logit > 0 and found.extent.overlaps(last.extent)) or (
+            jumped
+            and similarity(self.embedding(), embed_face(picture.grey, found.points)) < SAME_HEAD
+        ):
+            return Observation(picture, HELD_CONFIDENCE, change, None, self.pose)
+        self.landmarks, self.found_in = found, picture
+        return self.observation(change)
+
+
+def _moved_far(before: Pose, after: Pose) -> bool:
+    """The mesh is accurate only on a face that lies in the middle of its square."""
+    return abs(after.centre - before.centre) > 0.1 * before.size
