@@ -70,13 +70,13 @@ import sklearn.mixture  # noqa: E402, F401  Loaded before the cap, as a damaged 
 
 cap = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize() + SPARE_BYTES
 resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
-method_results = Counter()
+outcomes = Counter()
 for name, read in readers.items():
     for seed in range(ROUNDS):
         damage(released / name, scratch / name, random.Random(seed))
         try:
             read(scratch / name)
-            method_results["opened"] += 1
+            outcomes["opened"] += 1
         except WorkbenchError:
-            method_results["refused"] += 1
-print(method_results["opened"], method_results["refused"])
+            outcomes["refused"] += 1
+print(outcomes["opened"], outcomes["refused"])

@@ -13,13 +13,12 @@ from avworkbench.engine.methods.protocol import Adaptation, SeparationInput
 from avworkbench.progress import Progress
 from avworkbench.resources import resource
 from avworkbench.workflow.project.file import Learned
-from avworkbench.workflow.stages.proxies import Lent
+from avworkbench.workflow.stages.proxies import Callback, spill_in_parent
 from avworkbench.workflow.stages.worker_process import run_in_worker
 from avworkbench.workflow.storage.archive import array_members
 from avworkbench.workflow.storage.cache import digest, recall, remember
 from avworkbench.workflow.storage.memo import Memo
 from avworkbench.workflow.storage.speaker import SpeakerModel
-from avworkbench.workflow.storage.spill import SpilledArray, spill
 
 Weights = dict[str, np.ndarray]
 
@@ -83,16 +82,14 @@ class Network:
             if on_early:
                 on_early(replace(adaptation, key=key))
 
-        keep = (
-            partial(spill, new_array=Lent(SpilledArray)) if self._trains_in_worker else inputs.keep
-        )
-        listener = Lent(report) if on_early else None
+        keep = spill_in_parent if self._trains_in_worker else inputs.keep
+        listener = Callback(report) if on_early else None
         arguments = (
             inputs.mixture,
             inputs.rate,
             inputs.lips,
             keep,
-            Lent(utterances),
+            Callback(utterances),
             known or starting_weights(),
             steps,
             listener,

@@ -1,22 +1,30 @@
-"""A pipe to another of our processes, over which long arrays and functions are lent, not copied."""
+"""What crosses to a worker process by reference, and not as a copy: long arrays and callbacks.
+
+RPyC carries the calls and counts the references. Left alone it would send every object by
+reference, so values travel as a pickle, beside handles on the few objects that stay at home.
+Pickles only ever pass between a process and its own child.
+"""
 
 import io
-import itertools
 import pickle
 import threading
-import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from multiprocessing.connection import Connection
 from typing import Any
 
-from avworkbench.workflow.storage.spill import SpilledArray
+from avworkbench.errors import Cancelled
+from avworkbench.workflow.storage.spill import SpilledArray, spill
+
+Packed = tuple[bytes, tuple[Callable[..., Any], ...]]
+
+# A thread that waits on RPyC can miss a reply which another thread has just read.
+_one_call_at_a_time = threading.RLock()
 
 
 @dataclass(frozen=True, eq=False)
-class Lent:
-    """A function that stays in this process when it is sent. `SpilledArray` stay of themselves."""
+class Callback:
+    """A function that runs in this process, even when a worker calls it."""
 
     function: Callable[..., Any]
 
@@ -24,87 +32,71 @@ class Lent:
         return self.function(*arguments)
 
 
-class _Borrowed:
-    """What the other process gets instead: each use of it is a request."""
+spill_in_parent = partial(spill, new_array=Callback(SpilledArray))
+"""The `Keep` to give a worker, so that the arrays it makes outlive it."""
 
-    def __init__(self, line: "Line", number: int) -> None:
-        self.number = number
-        self._ask = partial(line.ask, number)
-        weakref.finalize(self, line.returned.append, number)
+
+@dataclass(frozen=True, eq=False)
+class _Proxy:
+    """What a worker gets in place of a `Callback` or a `SpilledArray`."""
+
+    handle: Callable[[str, Packed], Packed]
+
+    def _call(self, method: str, *arguments: object) -> Any:
+        try:
+            with _one_call_at_a_time:
+                return unpack(self.handle(method, pack(arguments)))
+        except EOFError:
+            raise Cancelled from None
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return self._ask("__getattribute__", "shape")
+        return self._call("__getattribute__", "shape")
 
     def __len__(self) -> int:
-        return self._ask("__len__")
+        return self._call("__len__")
 
     def __getitem__(self, span: slice) -> Any:
-        return self._ask("__getitem__", span)
+        return self._call("__getitem__", span)
 
     def __call__(self, *arguments: Any) -> Any:
-        return self._ask("__call__", *arguments)
+        return self._call("__call__", *arguments)
 
     def append(self, block: Any) -> None:
-        self._ask("append", block)
+        self._call("append", block)
 
 
-class Line:
-    """One end. It carries pickles, but only ever between a process and its own child."""
+class _Pickler(pickle.Pickler):
+    handles: list[Callable[..., Any]]
 
-    def __init__(self, pipe: Connection, lends: bool) -> None:
-        self.pipe = pipe
-        self.returned: list[int] = []
-        """What the borrower has let go of, and will say so with its next request."""
-        self._lends = lends
-        self._lent: dict[int, object] = {}
-        self._numbers = itertools.count()
-        self._lock = threading.RLock()
-
-    def send(self, *message: object) -> None:
-        packer = _Packer(data := io.BytesIO(), pickle.HIGHEST_PROTOCOL)
-        packer.line = self
-        packer.dump(message)
-        with self._lock:
-            self.pipe.send_bytes(data.getbuffer())
-
-    def receive(self) -> Any:
-        unpacker = _Unpacker(io.BytesIO(self.pipe.recv_bytes()))
-        unpacker.line = self
-        return unpacker.load()
-
-    def ask(self, number: int, method: str, *arguments: object) -> Any:
-        with self._lock:
-            returned = [self.returned.pop() for _ in range(len(self.returned))]
-            self.send("request", number, method, arguments, returned)
-            return self.receive()[0]
-
-    def answer(self, number: int, method: str, arguments: tuple, returned: list[int]) -> None:
-        for each in returned:
-            del self._lent[each]
-        self.send(getattr(self._lent[number], method)(*arguments))
-
-    def number_of(self, thing: object) -> int | None:
-        if isinstance(thing, _Borrowed):
-            return thing.number
-        if not (self._lends and isinstance(thing, Lent | SpilledArray)):
+    def persistent_id(self, part: object) -> int | None:
+        if not isinstance(part, _Proxy | Callback | SpilledArray):
             return None
-        self._lent[number := next(self._numbers)] = thing
-        return number
-
-    def thing_of(self, number: int) -> object:
-        return self._lent[number] if self._lends else _Borrowed(self, number)
+        self.handles.append(part.handle if isinstance(part, _Proxy) else partial(_answer, part))
+        return len(self.handles) - 1
 
 
-class _Packer(pickle.Pickler):
-    line: Line
+class _Unpickler(pickle.Unpickler):
+    handles: tuple[Any, ...]
 
-    def persistent_id(self, thing: object) -> int | None:
-        return self.line.number_of(thing)
+    def persistent_load(self, index: int) -> object:
+        # RPyC turns a handle that has come home back into the original.
+        handle = self.handles[index]
+        return handle.args[0] if type(handle) is partial else _Proxy(handle)
 
 
-class _Unpacker(pickle.Unpickler):
-    line: Line
+def pack(value: object) -> Packed:
+    pickler = _Pickler(data := io.BytesIO(), pickle.HIGHEST_PROTOCOL)
+    pickler.handles = []
+    pickler.dump(value)
+    return data.getvalue(), tuple(pickler.handles)
 
-    def persistent_load(self, number: int) -> object:
-        return self.line.thing_of(number)
+
+def unpack(packed: Packed) -> Any:
+    unpickler = _Unpickler(io.BytesIO(packed[0]))
+    unpickler.handles = packed[1]
+    return unpickler.load()
+
+
+def _answer(target: object, method: str, arguments: Packed) -> Packed:
+    return pack(getattr(target, method)(*unpack(arguments)))

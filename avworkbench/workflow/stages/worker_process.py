@@ -3,15 +3,15 @@
 import logging
 import multiprocessing
 import os
-from collections.abc import Callable
-from contextlib import suppress
-from functools import partial
-from multiprocessing.connection import Connection
+import socket
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from avworkbench.errors import Cancelled, WorkbenchError
 from avworkbench.progress import Progress
-from avworkbench.workflow.stages.proxies import Line
+from avworkbench.workflow.stages.proxies import Callback, Packed, pack, unpack
 
 log = logging.getLogger(__name__)
 
@@ -24,57 +24,75 @@ NICENESS = 10
 
 
 def run_in_worker(function: Callable[..., T], arguments: tuple[Any, ...], progress: Progress) -> T:
-    """`function(*arguments, progress)`, with its warnings and errors as if it had run here."""
-    context = multiprocessing.get_context("spawn")
-    ours, theirs = context.Pipe()
-    process = context.Process(target=_serve, args=(theirs,), daemon=True)
-    process.start()
-    theirs.close()
-    line, fraction, label = Line(ours, lends=True), 0.0, None
+    """`function(*arguments, progress)`, with its warnings and errors as if it had run here.
+
+    The function and its arguments are pickled, except that any `SpilledArray` or `Callback` among
+    them stays here and is used from the worker. Callbacks run on the calling thread. Work that
+    makes long arrays should be given `spill_in_parent` to keep them with.
+    """
+    ours, theirs = socket.socketpair()
+    process = multiprocessing.get_context("spawn").Process(
+        target=_work, args=(theirs,), daemon=True
+    )
+    with theirs:
+        process.start()
+    result: Future[T] = Future()
+    latest: list[Any] = [0.0, None]
+
+    def note(*report: Any) -> None:
+        latest[:] = report
+
+    callbacks = map(Callback, (note, log.warning, result.set_result, result.set_exception))
     try:
-        line.send(function, arguments)
-        while True:
-            progress.relay(fraction, label)
-            match line.receive() if ours.poll(POLL_S) else None:
-                case ("request", *request):
-                    line.answer(*request)
-                case ("progress", new_fraction, new_label):
-                    fraction, label = new_fraction, new_label
-                case ("warning", message):
-                    log.warning("%s", message)
-                case ("failed", message):
-                    raise WorkbenchError(message)
-                case ("done", value):
-                    return value
-    except (EOFError, ConnectionError):
+        with _connection(ours, pack((function, arguments, *callbacks))) as connection:
+            while not result.done():
+                progress.relay(*latest)
+                connection.serve(POLL_S)
+    except EOFError:
         raise WorkbenchError("the background process stopped; is there enough memory?") from None
     finally:
-        ours.close()
         process.join(GRACE_S)
         process.kill()
         process.join()
+    return result.result()
 
 
-def _serve(pipe: Connection) -> None:
+@contextmanager
+def _connection(end: socket.socket, task: Packed | None = None) -> Iterator[Any]:
+    import rpyc
+
+    class Service(rpyc.Service):
+        exposed_task = task
+
+    channel = rpyc.Channel(rpyc.SocketStream(end), compress=False)
+    config = {"instantiate_custom_exceptions": True, "sync_request_timeout": None}
+    connection = rpyc.connect_channel(channel, Service, config)
+    try:
+        yield connection
+    finally:
+        # The channel goes first, or closing would wait for a busy worker to agree.
+        channel.close()
+        connection.close()
+
+
+def _work(end: socket.socket) -> None:
     """The other end closing, by a cancel or a crash, stops the work at its next report."""
-    line = Line(pipe, lends=False)
-
-    def send(*message: object) -> None:
-        try:
-            line.send(*message)
-        except OSError:
-            raise Cancelled from None
-
-    class Forward(logging.Handler):
-        def emit(self, record: logging.LogRecord) -> None:
-            send("warning", record.getMessage())
-
-    logging.getLogger("avworkbench").addHandler(Forward(logging.WARNING))
     if hasattr(os, "nice"):
         os.nice(NICENESS)
-    with suppress(Cancelled, EOFError):
-        function, arguments = line.receive()
+    with suppress(Cancelled, EOFError), _connection(end) as connection:
+        function, arguments, report, warn, succeed, fail = unpack(connection.root.task)
+
+        class Forward(logging.Handler):
+            def emit(self, record: logging.LogRecord) -> None:
+                warn("%s", record.getMessage())
+
+        logging.getLogger("avworkbench").addHandler(Forward(logging.WARNING))
         try:
-            send("done", function(*arguments, Progress(partial(send, "progress"))))
-        except (WorkbenchError, OSError) as error:
-            send("failed", str(error))
+            succeed(function(*arguments, Progress(report)))
+        except Cancelled:
+            fail(Cancelled())
+        except WorkbenchError as error:
+            # Not `str(error)`, to which RPyC adds a traceback if a callback raised it.
+            fail(WorkbenchError(*error.args))
+        except OSError as error:
+            fail(WorkbenchError(str(error)))

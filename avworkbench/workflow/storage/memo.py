@@ -1,39 +1,32 @@
 """Remembering the last few results of a stage."""
 
 import threading
-from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import Generic, TypeVar
+
+from cachetools import LRUCache, cached
 
 T = TypeVar("T")
 
 
 class Memo(Generic[T]):
-    """Keyed apart from the call, so that progress and other arguments do not count."""
+    """Keyed apart from the call, so that progress does not count. Any thread may use it."""
 
     def __init__(self, size: int) -> None:
-        self._size = size
-        self._values: OrderedDict[Hashable, T] = OrderedDict()
+        self._values: LRUCache[Hashable, T] = LRUCache(size)
         self._lock = threading.Lock()
 
     def peek(self, key: Hashable) -> T | None:
         with self._lock:
-            if key in self._values:
-                self._values.move_to_end(key)
             return self._values.get(key)
-
-    def get(self, key: Hashable, compute: Callable[[], T]) -> T:
-        value = self.peek(key)
-        if value is None:
-            self.put(key, value := compute())
-        return value
 
     def put(self, key: Hashable, value: T) -> None:
         with self._lock:
             self._values[key] = value
-            while len(self._values) > self._size:
-                self._values.popitem(last=False)
+
+    def get(self, key: Hashable, compute: Callable[[], T]) -> T:
+        return cached(self._values, lambda: key, self._lock)(compute)()
 
 
 def stamp(path: Path) -> tuple[str | int, ...]:

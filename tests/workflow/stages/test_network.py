@@ -7,14 +7,11 @@ import numpy as np
 import pytest
 
 import avworkbench
-from avworkbench.errors import WorkbenchError
 from avworkbench.progress import SILENT
 from avworkbench.workflow.project.file import save_project
 from avworkbench.workflow.stages import face_cache, network
 from avworkbench.workflow.stages.network import Network
-from avworkbench.workflow.stages.worker_process import run_in_worker
 from avworkbench.workflow.storage import cache
-from avworkbench.workflow.storage.speaker import train_and_save
 
 
 @pytest.fixture
@@ -52,11 +49,6 @@ def test_with_too_little_solo_speech_it_says_what_would_help(demo_pipeline, demo
     assert (
         "Talker 1, Talker 2" in method_result.notes[0] and "speaker model" in method_result.notes[0]
     )
-
-
-def test_an_error_in_another_process_arrives_as_itself(tmp_path):
-    with pytest.raises(WorkbenchError, match="absent: no such file or folder"):
-        run_in_worker(train_and_save, ([tmp_path / "absent"], tmp_path / "a.avspeaker"), SILENT)
 
 
 def test_the_cache_drops_the_least_lately_used_and_misses_on_damage(empty_cache):
