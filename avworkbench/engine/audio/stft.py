@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from avworkbench.engine.core.sliced import SlicedArray, read_padded, read_windows
 
-SURVEYED_AT_ONCE = 100
+SAMPLED_AT_ONCE = 100
 
 
 @dataclass(frozen=True)
@@ -62,14 +62,14 @@ class Stft:
         frames = read_windows(signal, centres - self.size // 2, self.size).transpose(2, 0, 1)
         return scipy.fft.rfft(frames * self.window, self.fft_size).transpose(1, 2, 0)
 
-    def survey(
+    def sampled_spectra(
         self, signal: SlicedArray, rate: int, frames: int, band_hz: tuple[float, float]
     ) -> tuple[np.ndarray, np.ndarray]:
         """The centres of about `frames` frames spread over the signal, and their bins in a band."""
         hz = self.frequencies_hz(rate)
         band = (hz >= band_hz[0]) & (hz <= band_hz[1])
         centres = np.arange(0, max(len(signal), 1), max(len(signal) // frames, self.hop))
-        parts = np.array_split(centres, -(-len(centres) // SURVEYED_AT_ONCE))
+        parts = np.array_split(centres, -(-len(centres) // SAMPLED_AT_ONCE))
         return centres, np.concatenate([self.analyse_at(signal, part)[:, band] for part in parts])
 
     def synthesise(self, spectra: np.ndarray, start: int, stop: int) -> np.ndarray:

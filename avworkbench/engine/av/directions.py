@@ -18,7 +18,9 @@ ONE_PLACE_ABOVE = 0.6
 
 def from_one_place(microphones: SlicedArray, rate: int, activities: Sequence[Activity]) -> bool:
     """Whoever's lips move, do most of the loud cells come from one and the same direction?"""
-    centres, cells = Stft(round(0.016 * rate)).survey(microphones, rate, SAMPLED_FRAMES, BAND_HZ)
+    centres, cells = Stft(round(0.016 * rate)).sampled_spectra(
+        microphones, rate, SAMPLED_FRAMES, BAND_HZ
+    )
     cells = cells.transpose(1, 0, 2).astype(np.complex128)
     power = np.sum(np.abs(cells) ** 2, axis=2)
     units = cells / np.sqrt(power + 1e-300)[..., None]

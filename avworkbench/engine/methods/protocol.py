@@ -30,7 +30,7 @@ class MethodSettings:
     online: bool = False
     """Use the causal form."""
     steps: tuple[int, ...] = ()
-    """The step at which each bout of training ends. None at all: as suits the speech at hand."""
+    """The step at which each round of training ends. None at all: as suits the speech at hand."""
 
 
 class Speaker(Protocol):
@@ -47,7 +47,7 @@ class Speaker(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Adaptation:
-    """What a trained network makes of a scene."""
+    """What a trained network makes of a recording."""
 
     sources: SlicedArray
     steps: tuple[int, ...]
@@ -90,7 +90,7 @@ class SeparationInput:
         return Columns(self.microphones, (0,))
 
     def utterances(self, talker: int, progress: Progress) -> Sequence[Utterance]:
-        """What there is to learn a talker from: their model, or else their solo stretches."""
+        """What there is to learn a talker from: their model, or else their solo segments."""
         if speaker := self.speakers[talker]:
             return speaker.utterances()
         if talker in self.unknown_talkers(progress):

@@ -1,7 +1,7 @@
 """The one table of methods, which the window, the command line and the experiments all read."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 AUTO = "auto"
 MAX_STEPS = 100_000
+NOT_ENROLLED = "has nothing to learn from, and the lip gate was used, which cannot part overlaps"
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class Method:
     talkers: int = 2
     has_paper: bool = False
     has_online: bool = False
+    needs_enrolment: bool = False
+    """It needs speech of every talker alone. Without that, the lip gate runs in its place."""
 
     @property
     def run(self) -> "Callable[[SeparationInput, MethodSettings, Progress], MethodResult]":
@@ -42,6 +45,7 @@ METHODS = {
         "Wiener",
         "Khan and Milner's filter, which sets its gains from the lips alone",
         "wiener.method:run_wiener",
+        needs_enrolment=True,
         has_paper=True,
     ),
     "gate": Method(
@@ -134,4 +138,10 @@ def run_method(
             f"{name} needs {method.talkers} or more talkers but has {talkers}; "
             "put a box on each mouth"
         )
+    if method.needs_enrolment:
+        unknown = inputs.unknown_talkers(progress.part(0, 0.2))
+        progress = progress.part(0.2, 1)
+        if unknown:
+            gated = METHODS["gate"].run(inputs, settings, progress)
+            return replace(gated, notes=inputs.advice(unknown, f"{name} {NOT_ENROLLED}"))
     return method.run(inputs, settings, progress)

@@ -74,7 +74,9 @@ def arrange_channels(array: SlicedArray, rate: int, first: SoundStream) -> Arran
 
 def _speech_power(array: SlicedArray, rate: int) -> np.ndarray:
     """`(frames, channels)`, at frames spread over the recording."""
-    _, cells = Stft(round(0.032 * rate)).survey(array, rate, SAMPLED_FRAMES, SPEECH_BAND_HZ)
+    _, cells = Stft(round(0.032 * rate)).sampled_spectra(
+        array, rate, SAMPLED_FRAMES, SPEECH_BAND_HZ
+    )
     return np.sum(np.abs(cells) ** 2, 1, float)
 
 

@@ -5,16 +5,21 @@ from dataclasses import replace
 
 import numpy as np
 
+from avworkbench.engine.audio.local_covariance import (
+    SalientPatches,
+    patch_covariances,
+    salient_patches,
+)
+from avworkbench.engine.audio.mixing_matrix import first_mixing
 from avworkbench.engine.core.sliced import spans
-from avworkbench.engine.methods.kalman import initialisation as start
+from avworkbench.engine.methods.kalman import initialisation
 from avworkbench.engine.methods.kalman.cues import Cues, input_cues
 from avworkbench.engine.methods.kalman.excerpts import Excerpts
-from avworkbench.engine.methods.kalman.local_covariance import Survey, patch_covariances, survey
 from avworkbench.engine.methods.kalman.model import (
     Form,
     Limits,
-    Model,
     Observations,
+    StateSpaceModel,
     Statistics,
     maximise,
     observe,
@@ -33,17 +38,17 @@ MARGIN_S = 0.05
 
 
 def expectation_maximisation(
-    model: Model,
-    stretches: Sequence[Observations],
+    model: StateSpaceModel,
+    segments: Sequence[Observations],
     limits: Limits,
     iterations: int,
     progress: Progress = SILENT,
-) -> tuple[Model, np.ndarray]:
+) -> tuple[StateSpaceModel, np.ndarray]:
     """The learned model, and the log likelihood a sample at each iteration."""
     history, trial = [-np.inf], model
     for iteration in range(iterations):
         progress(iteration / iterations)
-        parts, likelihoods = zip(*(smooth(trial, each)[1:] for each in stretches), strict=True)
+        parts, likelihoods = zip(*(smooth(trial, each)[1:] for each in segments), strict=True)
         statistics = Statistics(*(np.sum(each, axis=0) for each in zip(*parts, strict=True)))
         likelihood = sum(likelihoods) / float(statistics.samples)
         if likelihood < history[-1] + LIKELIHOOD_TOLERANCE:
@@ -53,11 +58,11 @@ def expectation_maximisation(
     return model, np.array(history[1:])
 
 
-def learn(form: Form, excerpts: Excerpts, progress: Progress) -> tuple[Model, np.ndarray]:
+def learn(form: Form, excerpts: Excerpts, progress: Progress) -> tuple[StateSpaceModel, np.ndarray]:
     """The model, with its sources in the talkers' order, and EM's log likelihoods."""
     progress(0)
     rate, cues = excerpts.inputs.rate, _cues(form, excerpts)
-    model, heard = _first_model(excerpts)
+    model, salient = _first_model(excerpts)
 
     def observed(form: Form) -> Iterator[Observations]:
         for samples, span in zip(excerpts.samples, excerpts.spans, strict=True):
@@ -68,12 +73,14 @@ def learn(form: Form, excerpts: Excerpts, progress: Progress) -> tuple[Model, np
     power = sum(np.diag(part.T @ part) for part in outputs) / sum(map(len, outputs))
     del outputs
     level = np.maximum(power / model.first_variance, 1e-3)[order]
-    model = replace(model, mixing=model.mixing[:, order], drive=model.drive * level)
+    model = replace(
+        model, mixing=model.mixing[:, order], process_variance=model.process_variance * level
+    )
     least_samples = min(LEAST_STATE_S * rate, len(excerpts.inputs.mixture))
     return expectation_maximisation(
-        start.in_form(form, model),
+        initialisation.in_form(form, model),
         list(observed(form)),
-        start.limits(model, heard, least_samples),
+        initialisation.limits(model, salient, least_samples),
         EM_ITERATIONS,
         progress.part(0.1, 1),
     )
@@ -83,18 +90,20 @@ def _cues(form: Form, excerpts: Excerpts) -> Cues:
     return input_cues(excerpts.inputs, LIPS_LEAD_S if form is Form.SWITCHED else 0)
 
 
-def _first_model(excerpts: Excerpts) -> tuple[Model, Survey]:
+def _first_model(excerpts: Excerpts) -> tuple[StateSpaceModel, SalientPatches]:
     rate, talkers = excerpts.inputs.rate, len(excerpts.inputs.activities)
     patches = np.concatenate([patch_covariances(part, rate) for part in excerpts.samples])
-    heard = survey(patches, patches)
+    salient = salient_patches(patches, patches)
     scatter = np.sum([part.T @ part for part in excerpts.samples], axis=0)
     covariance = scatter / sum(map(len, excerpts.samples))
-    mixing = start.first_mixing(heard, covariance, talkers)
-    return start.starting_model(mixing, heard.white_noise, np.diag(covariance), rate), heard
+    mixing = first_mixing(salient, covariance, talkers)
+    return initialisation.starting_model(
+        mixing, salient.white_noise, np.diag(covariance), rate
+    ), salient
 
 
 def smoothed_blocks(
-    form: Form, model: Model, excerpts: Excerpts, progress: Progress
+    form: Form, model: StateSpaceModel, excerpts: Excerpts, progress: Progress
 ) -> Iterator[np.ndarray]:
     """The whole recording's sources, at their level at the first microphone."""
     inputs, cues = excerpts.inputs, _cues(form, excerpts)

@@ -9,13 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from avworkbench.engine.audio.local_covariance import variance_floor
 from avworkbench.engine.methods.kalman.cues import FIRST_ACTIVE, LIP_STATES, UNSEEN
-from avworkbench.engine.methods.kalman.smoother import Belief, Runs, kalman_filter, kalman_smoother
+from avworkbench.engine.methods.kalman.smoother import (
+    GaussianState,
+    Runs,
+    kalman_filter,
+    kalman_smoother,
+)
 
-LARGEST_DECAY = 0.9999
-VARIANCE_FLOOR = 1e-9
-"""Of the observations' mean power."""
-TINY_POWER = 1e-40
+LARGEST_AR_COEFFICIENT = 0.9999
 
 
 class Form(Enum):
@@ -28,21 +31,21 @@ class Form(Enum):
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class StateSpaceModel:
     mixing: np.ndarray
     """`(rows, sources)`: A, and under it each V of the stacked form."""
     noise: np.ndarray
     """`(rows,)`: the diagonal of C_x, then of each C_z."""
-    decay: np.ndarray
+    ar_coefficient: np.ndarray
     """`(lip states, sources)`: b."""
-    drive: np.ndarray
+    process_variance: np.ndarray
     """`(lip states, sources)`: the diagonal of C_ss."""
     first_variance: np.ndarray
     """`(sources,)`: the diagonal of C_s."""
 
     @property
-    def prior(self) -> Belief:
-        return Belief(np.zeros(len(self.first_variance)), np.diag(self.first_variance))
+    def prior(self) -> GaussianState:
+        return GaussianState(np.zeros(len(self.first_variance)), np.diag(self.first_variance))
 
 
 class Observations(NamedTuple):
@@ -57,7 +60,7 @@ class Observations(NamedTuple):
 
 
 class Statistics(NamedTuple):
-    """Expected sums over samples, which add up across stretches of a recording."""
+    """Expected sums over samples, which add up across segments of a recording."""
 
     observed_power: np.ndarray
     """`(rows,)`: x²."""
@@ -71,7 +74,7 @@ class Statistics(NamedTuple):
     """`(lip states, sources)`: samples."""
     first_power: np.ndarray
     samples: np.ndarray
-    stretches: np.ndarray
+    segments: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +87,7 @@ class Limits:
     """`(microphones, sources)`, unit columns."""
     reach: float
     """The sine of the widest angle between a column of A and its direction."""
-    least_drive: np.ndarray | float
+    least_process_variance: np.ndarray | float
     least_samples: float
     """A lip state that lasts for fewer keeps its dynamics."""
 
@@ -109,16 +112,18 @@ def observe(form: Form, samples: np.ndarray, states: np.ndarray) -> Observations
     return Observations(rows, power, stops, states[stops - 1])
 
 
-def smoother_inputs(model: Model, observed: Observations) -> tuple[np.ndarray, np.ndarray, Runs]:
+def smoother_inputs(
+    model: StateSpaceModel, observed: Observations
+) -> tuple[np.ndarray, np.ndarray, Runs]:
     """The evidence, information and runs that `kalman_filter` takes."""
     weights = model.mixing / model.noise[:, None]
     own = observed.states, np.arange(weights.shape[1])
-    runs = Runs(observed.stops, model.decay[own], model.drive[own])
+    runs = Runs(observed.stops, model.ar_coefficient[own], model.process_variance[own])
     return observed.rows @ weights, model.mixing.T @ weights, runs
 
 
-def smooth(model: Model, observed: Observations) -> Posterior:
-    """The E step for one stretch, which starts from the model's prior."""
+def smooth(model: StateSpaceModel, observed: Observations) -> Posterior:
+    """The E step for one segment, which starts from the model's prior."""
     evidence, information, runs = smoother_inputs(model, observed)
     prior = model.prior
     filtered = kalman_filter(evidence, information, runs, prior)
@@ -141,11 +146,7 @@ def smooth(model: Model, observed: Observations) -> Posterior:
     return Posterior(sources, statistics, -float(deviance + filtered.log_determinant) / 2)
 
 
-def variance_floor(power: np.ndarray) -> float:
-    return VARIANCE_FLOOR * float(power.mean()) + TINY_POWER
-
-
-def maximise(model: Model, statistics: Statistics, limits: Limits) -> Model:
+def maximise(model: StateSpaceModel, statistics: Statistics, limits: Limits) -> StateSpaceModel:
     """The M step. From a model within the limits, no part of it can lower the likelihood."""
     floor = variance_floor(statistics.observed_power / statistics.samples)
     microphones = slice(len(limits.directions))
@@ -157,19 +158,27 @@ def maximise(model: Model, statistics: Statistics, limits: Limits) -> Model:
 
     known = statistics.counts >= limits.least_samples
     earlier, across, later = statistics.moments.transpose(1, 0, 2)
-    decay = np.clip(across / np.where(known, earlier, 1), -LARGEST_DECAY, LARGEST_DECAY)
-    drive = (later - 2 * decay * across + decay**2 * earlier) / np.maximum(statistics.counts, 1)
-    return Model(
+    ar_coefficient = np.clip(
+        across / np.where(known, earlier, 1), -LARGEST_AR_COEFFICIENT, LARGEST_AR_COEFFICIENT
+    )
+    process_variance = (
+        later - 2 * ar_coefficient * across + ar_coefficient**2 * earlier
+    ) / np.maximum(statistics.counts, 1)
+    return StateSpaceModel(
         mixing,
         np.maximum(noise, floor),
-        np.where(known, decay, model.decay),
-        np.where(known, np.maximum(drive, limits.least_drive), model.drive),
-        np.maximum(statistics.first_power / statistics.stretches, floor),
+        np.where(known, ar_coefficient, model.ar_coefficient),
+        np.where(
+            known,
+            np.maximum(process_variance, limits.least_process_variance),
+            model.process_variance,
+        ),
+        np.maximum(statistics.first_power / statistics.segments, floor),
     )
 
 
 def _within_reach(
-    best: np.ndarray, model: Model, statistics: Statistics, limits: Limits
+    best: np.ndarray, model: StateSpaceModel, statistics: Statistics, limits: Limits
 ) -> np.ndarray:
     """The old columns at their best lengths, moved as far towards `best` as the limits allow."""
     old, cross = model.mixing[: len(best)], statistics.cross[: len(best)]

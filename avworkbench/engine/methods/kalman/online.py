@@ -5,17 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from avworkbench.engine.methods.kalman import initialisation as start
-from avworkbench.engine.methods.kalman.cues import UNSEEN, Cues, lip_cues
-from avworkbench.engine.methods.kalman.local_covariance import (
+from avworkbench.engine.audio.local_covariance import (
     PATCH_FRAMES,
     patch_covariances,
     patch_stft,
-    survey,
+    salient_patches,
 )
+from avworkbench.engine.audio.mixing_matrix import refine_mixing, whitening_mixing
+from avworkbench.engine.methods.kalman import initialisation
+from avworkbench.engine.methods.kalman.cues import UNSEEN, Cues, lip_cues
 from avworkbench.engine.methods.kalman.model import (
     Form,
-    Model,
+    StateSpaceModel,
     Statistics,
     maximise,
     observe,
@@ -66,7 +67,7 @@ class OnlineDemixer:
         self._context = patch_stft(rate).hop
         self._hop = self._context * PATCH_FRAMES
         self.delay_samples = self._hop + round(LOOK_AHEAD_S * rate)
-        self.mixing = start.whitening_mixing(np.eye(microphones), talkers)
+        self.mixing = whitening_mixing(np.eye(microphones), talkers)
         """`(microphones, talkers)`: the latest estimate, with unit columns."""
         self.log_likelihood = 0.0
         """For each sample of the latest hop."""
@@ -143,7 +144,7 @@ class OnlineDemixer:
             self._statistics = None
         return output
 
-    def _learn(self, samples: np.ndarray) -> tuple[Model, Model]:
+    def _learn(self, samples: np.ndarray) -> tuple[StateSpaceModel, StateSpaceModel]:
         """A model that has learned the mixing and noise only, and the full one."""
         hop_s = self._hop / self._rate
         newest = patch_covariances(samples, self._rate)
@@ -153,15 +154,19 @@ class OnlineDemixer:
         )
         loudest = np.einsum("tbii->tb", newest).max()
         self._peak = max(loudest, self._peak * (1 - hop_s / PEAK_MEMORY_S))
-        heard = survey(spoken, self._recent, MIXING_MEMORY_S / hop_s, FAINTEST_SHARE * self._peak)
-        if np.count_nonzero(heard.times == 0) >= LEAST_PATCHES:
+        salient = salient_patches(
+            spoken, self._recent, MIXING_MEMORY_S / hop_s, FAINTEST_SHARE * self._peak
+        )
+        if np.count_nonzero(salient.times == 0) >= LEAST_PATCHES:
             self._spoken = spoken
-            self.mixing = start.refine_mixing(self.mixing, heard, most_steps=10, enough=0.005)
+            self.mixing = refine_mixing(self.mixing, salient, most_steps=10, enough=0.005)
 
-        plain = start.starting_model(self.mixing, heard.white_noise, heard.power, self._rate)
-        model = start.in_form(self._form, plain)
+        plain = initialisation.starting_model(
+            self.mixing, salient.white_noise, salient.power, self._rate
+        )
+        model = initialisation.in_form(self._form, plain)
         if self._statistics is not None:
-            limits = start.limits(plain, heard, LEAST_STATE_S * self._rate)
+            limits = initialisation.limits(plain, salient, LEAST_STATE_S * self._rate)
             model = maximise(model, self._statistics, limits)
         # The statistics are older than the patches, and would hold A back from following a drift.
         mixing = np.vstack([self.mixing, model.mixing[len(self.mixing) :]])

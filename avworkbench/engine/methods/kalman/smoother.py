@@ -1,9 +1,10 @@
 """The Kalman filter and Rauch-Tung-Striebel smoother for independent first-order sources.
 
-    s[t] = decay * s[t - 1] + N(0, diag(drive))        x[t] = A s[t] + N(0, R)
+    s[t] = ar_coefficient * s[t - 1] + N(0, diag(process_variance))
+    x[t] = A s[t] + N(0, R)
 
 The observations enter only as `evidence[t] = A' R^-1 x[t]` and `information = A' R^-1 A`, so the
-cost does not depend on how many there are. `decay` and `drive` hold for a *run* of samples. Early
+cost does not depend on how many there are. The sources' dynamics hold for a *run* of samples. Early
 in each run the covariances settle, and from there only the means are computed.
 """
 
@@ -19,7 +20,7 @@ _FILTERED, _PREDICTED, _CARRY, _BACK_GAIN = range(4)
 _compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
 
 
-class Belief(NamedTuple):
+class GaussianState(NamedTuple):
     """A Gaussian over the sources at one sample."""
 
     mean: np.ndarray
@@ -29,9 +30,9 @@ class Belief(NamedTuple):
 class Runs(NamedTuple):
     stops: np.ndarray
     """`(runs,)` int64, rising: each run ends before this sample."""
-    decay: np.ndarray
+    ar_coefficient: np.ndarray
     """`(runs, sources)`."""
-    drive: np.ndarray
+    process_variance: np.ndarray
     """`(runs, sources)`, above zero."""
 
 
@@ -39,7 +40,7 @@ class Filtered(NamedTuple):
     means: np.ndarray
     """`(1 + samples, sources)`. The first row is the sample before the first observation."""
     stage_bounds: np.ndarray
-    """`(stages + 1,)`. A stage is a stretch of samples that share their covariances."""
+    """`(stages + 1,)`. A stage is a span of samples that share their covariances."""
     stages: np.ndarray
     log_determinant: float
     """The sum over samples of `log |innovation covariance| - log |R|`."""
@@ -57,9 +58,9 @@ class Smoothed(NamedTuple):
 
 
 def kalman_filter(
-    evidence: np.ndarray, information: np.ndarray, runs: Runs, before: Belief
+    evidence: np.ndarray, information: np.ndarray, runs: Runs, before: GaussianState
 ) -> Filtered:
-    """Filters `(samples, sources)` of float64 evidence, from the belief one sample earlier."""
+    """Filters `(samples, sources)` of float64 evidence, from the state one sample earlier."""
     samples, sources = evidence.shape
     bounds = np.empty(samples + 1, np.int64)
     stages = np.empty((samples, 4, sources, sources))
@@ -73,13 +74,15 @@ def kalman_filter(
     return Filtered(means, bounds, stages, log_determinant)
 
 
-def kalman_smoother(filtered: Filtered, runs: Runs, before: Belief) -> Smoothed:
+def kalman_smoother(filtered: Filtered, runs: Runs, before: GaussianState) -> Smoothed:
     """Smooths in place: `filtered.means` is overwritten."""
     means, bounds, stages, _ = filtered
     sources = means.shape[1]
     moments = np.zeros((len(runs.stops), 3, sources))
     covariance, power = stages[-1, _FILTERED].copy(), np.zeros((sources, sources))
-    _smooth_means((0,) * sources, runs.stops, runs.decay, bounds, stages, means, power, moments)
+    _smooth_means(
+        (0,) * sources, runs.stops, runs.ar_coefficient, bounds, stages, means, power, moments
+    )
     _smooth_covariances(
         runs.stops,
         before.covariance,
@@ -123,8 +126,8 @@ def _invert(work: np.ndarray, which: np.int64) -> float:
 def _filter_covariances(
     information: np.ndarray,
     stops: np.ndarray,
-    decay: np.ndarray,
-    drive: np.ndarray,
+    ar_coefficient: np.ndarray,
+    process_variance: np.ndarray,
     before: np.ndarray,
     bounds: np.ndarray,
     stages: np.ndarray,
@@ -138,7 +141,10 @@ def _filter_covariances(
             for i in range(size):
                 for j in range(size):
                     last = stages[stage - 1, _FILTERED, i, j] if stage else before[i, j]
-                    predicted = decay[run, i] * last * decay[run, j] + (i == j) * drive[run, i]
+                    predicted = (
+                        ar_coefficient[run, i] * last * ar_coefficient[run, j]
+                        + (i == j) * process_variance[run, i]
+                    )
                     stages[stage, _PREDICTED, i, j] = work[0, i, j] = predicted
             log_determinant = _invert(work, np.int64(0))
             for i in range(size):
@@ -152,11 +158,11 @@ def _filter_covariances(
                     for k in range(size):
                         last = stages[stage - 1, _FILTERED, i, k] if stage else before[i, k]
                         carry += work[1, i, k] * work[0, k, j]
-                        back_gain += last * decay[run, k] * work[0, k, j]
+                        back_gain += last * ar_coefficient[run, k] * work[0, k, j]
                         if i == k and abs(work[1, i, i] - last) > SETTLED * last:
                             settled = False
                     stages[stage, _FILTERED, i, j] = (work[1, i, j] + work[1, j, i]) / 2
-                    stages[stage, _CARRY, i, j] = carry * decay[run, j]
+                    stages[stage, _CARRY, i, j] = carry * ar_coefficient[run, j]
                     stages[stage, _BACK_GAIN, i, j] = back_gain
             length = stops[run] - sample if settled else 1
             total += length * log_determinant
@@ -192,7 +198,7 @@ def _filter_means(
 def _smooth_means(
     sized: tuple[int, ...],
     stops: np.ndarray,
-    decay: np.ndarray,
+    ar_coefficient: np.ndarray,
     bounds: np.ndarray,
     stages: np.ndarray,
     means: np.ndarray,
@@ -208,7 +214,7 @@ def _smooth_means(
         for sample in range(bounds[stage + 1] - 1, bounds[stage] - 1, -1):
             t, after = np.uint64(sample), np.uint64(sample + 1)
             for i in range(size):
-                work[i] = decay[run, i] * means[t, i]
+                work[i] = ar_coefficient[run, i] * means[t, i]
             for i in range(size):
                 earlier, later = means[t, i], means[after, i]
                 for j in range(size):

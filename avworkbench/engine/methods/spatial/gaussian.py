@@ -43,7 +43,7 @@ def _unpacked(packed: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class Posterior:
+class BinPosterior:
     """With `S` a bin's total covariance, `R` a component's pattern and `z = inv(S) x`.
 
     The log-likelihood's slope along a variance is `found - expected`, and along a pattern it is
@@ -64,17 +64,17 @@ class Posterior:
     """The same for `inv(S)`."""
 
 
-class Observations:
+class WhitenedSpectra:
     """Spectra, whitened at each frequency. Variances and patterns describe the whitened ones.
 
     Whitening takes out the gain and phase of each microphone, and spreads apart talkers whom
     close microphones hear nearly alike, which float32 could not otherwise tell apart.
     """
 
-    def __init__(self, spectra: np.ndarray, listener: np.ndarray) -> None:
+    def __init__(self, spectra: np.ndarray, reference: np.ndarray) -> None:
         """`spectra` is `(channels, bins, frames)`, of sound that peaks near 1.
 
-        Results are as heard in the sum of the channels that `listener` weights.
+        Results are as heard in the sum of the channels that `reference` weights.
         """
         spectra = spectra.transpose(1, 0, 2)
         self.bins, self.channels, self.frames = spectra.shape
@@ -83,7 +83,7 @@ class Observations:
         loading = 1e-5 * power + 1e-10 * power.mean() + 1e-14
         self.colouring = np.linalg.cholesky(covariance + loading[..., None] * np.eye(self.channels))
         self.whitening = np.linalg.inv(self.colouring)
-        self._listener = listener @ self.colouring
+        self._reference = reference @ self.colouring
         self._whitened = self.whitening.astype(np.complex64) @ spectra
         self._parts = np.ascontiguousarray(np.stack([self._whitened.real, self._whitened.imag], 1))
         self.power = np.einsum("fpct,fpct->ft", self._parts, self._parts)
@@ -92,8 +92,8 @@ class Observations:
         """Each frequency's sum of `x x'` under `(bins, frames)` weights."""
         return (self._whitened * weights[:, None]) @ adjoint(self._whitened)
 
-    def posterior(self, variances: np.ndarray, covariances: np.ndarray) -> Posterior:
-        posterior = Posterior(
+    def posterior(self, variances: np.ndarray, covariances: np.ndarray) -> BinPosterior:
+        posterior = BinPosterior(
             np.empty_like(self._parts),
             np.empty(self._whitened.shape, np.float32),
             np.empty_like(variances),
@@ -104,7 +104,7 @@ class Observations:
         expect(self._parts, variances, _packed(covariances), *vars(posterior).values())
         return posterior
 
-    def log_likelihood(self, posterior: Posterior) -> float:
+    def log_likelihood(self, posterior: BinPosterior) -> float:
         """For each whitened observation."""
         cost = np.vdot(posterior.solved, self._parts) + np.log(posterior.pivots).sum()
         return float(-cost / posterior.pivots.size - np.log(np.pi))
@@ -116,21 +116,21 @@ class Observations:
     def whitened_patterns(self, coloured: np.ndarray) -> np.ndarray:
         return unit_trace(self.whitening @ coloured @ adjoint(self.whitening))
 
-    def heard_power(self, covariances: np.ndarray) -> np.ndarray:
-        """`(components, bins, 1)`: the power that the listener hears of unit variance."""
-        power = np.einsum("fi,kfij,fj->kf", self._listener, covariances, self._listener.conj())
+    def reference_power(self, covariances: np.ndarray) -> np.ndarray:
+        """`(components, bins, 1)`: the power that unit variance gives in the reference channel."""
+        power = np.einsum("fi,kfij,fj->kf", self._reference, covariances, self._reference.conj())
         return np.abs(power[..., None]).astype(np.float32)
 
     def means(self, variances: np.ndarray, covariances: np.ndarray) -> np.ndarray:
         """`(components, bins, frames)`: the posterior means, which add up to what is heard."""
         solved = self.posterior(variances, covariances).solved
-        rows = np.einsum("fi,kfij->fkj", self._listener, covariances)
+        rows = np.einsum("fi,kfij->fkj", self._reference, covariances)
         spectra = rows.astype(np.complex64) @ (solved[:, 0] + 1j * solved[:, 1])
         return spectra.transpose(1, 0, 2) * variances
 
 
 def improved_covariances(
-    covariances: np.ndarray, posterior: Posterior
+    covariances: np.ndarray, posterior: BinPosterior
 ) -> tuple[np.ndarray, np.ndarray]:
     """Likelier patterns for the first components, and the factor that each one's power gained.
 

@@ -96,7 +96,7 @@ def expect(
     found_matrix: np.ndarray,
     expected_matrix: np.ndarray,
 ) -> None:
-    """Fills the last six arrays from the first three. `gaussian.Posterior` describes them."""
+    """Fills the last six arrays from the first three. `gaussian.BinPosterior` describes them."""
     bins, _, size, frames = observed.shape
     components = variances.shape[0]
     matrix = np.empty((size, size, frames), np.float32)

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from avworkbench.engine.methods.spatial.gaussian import (
-    Observations,
-    Posterior,
+    BinPosterior,
+    WhitenedSpectra,
     improved_covariances,
 )
 
@@ -20,8 +20,8 @@ ANCHOR_FRAMES = 8.0
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
-    """The talkers and then the noise, in terms of whitened `Observations`. `learn` changes it."""
+class GaussianModel:
+    """The talkers and then the noise, in terms of `WhitenedSpectra`. A `Learner` changes it."""
 
     variances: np.ndarray
     """`(talkers + 1, bins, frames)` float32."""
@@ -43,7 +43,7 @@ class Priors:
     coupling: float
     """From 0 to 1: how far each bin's power follows the `coupled_bins` around it."""
     coupled_bins: int
-    caution: float
+    damping: float
     """From 0 for a full step in the variances, to 2 for one like EM's, which is slow but safe."""
     anchor: np.ndarray | None
     """The talkers' patterns, as learned on other parts of the recording."""
@@ -52,35 +52,35 @@ class Priors:
 class Learner:
     """Improves the talkers' part of a model, in place."""
 
-    def __init__(self, observations: Observations, model: Model, priors: Priors) -> None:
+    def __init__(self, observations: WhitenedSpectra, model: GaussianModel, priors: Priors) -> None:
         self._observations, self._model, self._priors = observations, model, priors
         self._speech, self._patterns = model.variances[:-1], model.covariances[:-1]
 
-    def step(self, *, variances: bool = True, patterns: bool = True) -> Posterior:
+    def step(self, *, variances: bool = True, patterns: bool = True) -> BinPosterior:
         """Returns the posterior that the step began from."""
         posterior = self._observations.posterior(self._model.variances, self._model.covariances)
         # How many of each bin's dimensions a talker dominates.
-        claim = self._speech * np.maximum(posterior.expected[:-1], 1e-9)
+        dominance = self._speech * np.maximum(posterior.expected[:-1], 1e-9)
         if patterns:
             self._patterns[:], gain = improved_covariances(self._patterns, posterior)
-            self._draw_to_anchor(claim)
+            self._draw_to_anchor(dominance)
             if not variances:
                 self._speech *= gain[..., None]
         if variances:
-            self._speech[:] = self._coupled(self._posterior_power(posterior, claim))
+            self._speech[:] = self._coupled(self._posterior_power(posterior, dominance))
         return posterior
 
-    def _draw_to_anchor(self, claim: np.ndarray) -> None:
+    def _draw_to_anchor(self, dominance: np.ndarray) -> None:
         if self._priors.anchor is not None:
-            evidence = np.einsum("kft,kft->kf", claim, claim)[..., None, None]
+            evidence = np.einsum("kft,kft->kf", dominance, dominance)[..., None, None]
             share = ANCHOR_FRAMES / (ANCHOR_FRAMES + evidence)
             self._patterns += (self._priors.anchor - self._patterns) * share
 
-    def _posterior_power(self, posterior: Posterior, claim: np.ndarray) -> np.ndarray:
+    def _posterior_power(self, posterior: BinPosterior, dominance: np.ndarray) -> np.ndarray:
         """Averaged over neighbouring bins, each by how clearly it hears the talker."""
-        caution = np.float32(self._priors.caution)
-        heard = self._speech * np.maximum(posterior.found[:-1], 0)
-        power = local_mean(self._speech * (heard + caution)) / local_mean(claim + caution)
+        damping = np.float32(self._priors.damping)
+        explained = self._speech * np.maximum(posterior.found[:-1], 0)
+        power = local_mean(self._speech * (explained + damping)) / local_mean(dominance + damping)
         power *= self._priors.lips[:, None]
         return np.maximum(power, SPEECH_FLOOR * self._model.variances[-1], out=power)
 

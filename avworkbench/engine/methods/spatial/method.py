@@ -7,13 +7,17 @@ from itertools import pairwise
 import numpy as np
 
 from avworkbench.engine.av.demixing import Demixing, MultichannelInput
+from avworkbench.engine.av.excerpts import choose_excerpts
 from avworkbench.engine.av.permutation import face_order
-from avworkbench.engine.methods.spatial.cues import Cues
-from avworkbench.engine.methods.spatial.multipass import Learned, separate_stretch
-from avworkbench.engine.methods.spatial.sample import EXCERPT_S, SAMPLE_S, choose_excerpts
+from avworkbench.engine.methods.spatial.lip_prior import LipPrior
+from avworkbench.engine.methods.spatial.multipass import SpatialParameters, separate_segment
 from avworkbench.engine.vision.activity import TICKS_PER_S
 from avworkbench.progress import Progress
 
+EXCERPT_S = 3
+EXCERPTS = 8
+SAMPLE_S = EXCERPT_S * EXCERPTS
+"""The spatial covariances of a longer recording are first learned on excerpts."""
 BLOCK_S = 20
 """At most. Blocks meet on whole seconds, where samples and ticks agree at any rate."""
 MARGIN_S = 1
@@ -30,17 +34,18 @@ def demix_spatial(inputs: MultichannelInput, *, progress: Progress) -> Demixing:
         whole, learned = _separate(inputs, [(0, duration_s)], None, progress)
         sources = inputs.keep([whole])
     else:
-        excerpts_s = [(start_s, start_s + EXCERPT_S) for start_s in choose_excerpts(inputs)]
+        starts_s = choose_excerpts(inputs, EXCERPTS, EXCERPT_S)
+        excerpts_s = [(start_s, start_s + EXCERPT_S) for start_s in starts_s]
         share = SAMPLE_S / (SAMPLE_S + duration_s)
         _, learned = _separate(inputs, excerpts_s, None, progress.part(0, share))
         sources = inputs.keep(_blocks(inputs, duration_s, learned, progress.part(share, 1)))
     progress(1.0)
     # What each microphone hears of a talker, as predicted from what the first one hears.
     first, patterns = next(iter(learned.patterns.items()))
-    heard = patterns[..., 0].transpose(1, 2, 0)
+    transfer = patterns[..., 0].transpose(1, 2, 0)
     return Demixing(
         sources=sources,
-        mixing=heard / heard[:, :1],
+        mixing=transfer / transfer[:, :1],
         frequencies_hz=first.band(inputs.rate).frequencies_hz,
         log_likelihood=np.array(learned.log_likelihood),
     )
@@ -49,22 +54,22 @@ def demix_spatial(inputs: MultichannelInput, *, progress: Progress) -> Demixing:
 def _separate(
     inputs: MultichannelInput,
     spans_s: list[tuple[int, int]],
-    known: Learned | None,
+    known: SpatialParameters | None,
     progress: Progress,
-) -> tuple[np.ndarray, Learned]:
+) -> tuple[np.ndarray, SpatialParameters]:
     """Spans of whole seconds, end to end."""
     rate = inputs.rate
     spans = [(start * rate, stop * rate) for start, stop in spans_s]
     mixture = np.concatenate([inputs.mixture[start:stop] for start, stop in spans])
     ticks = [(start * TICKS_PER_S, stop * TICKS_PER_S) for start, stop in spans_s]
-    cues = Cues.read(inputs.activities, ticks)
-    return separate_stretch(
-        mixture, rate, cues, partial(face_order, inputs, spans), known, progress
+    lip_prior = LipPrior.read(inputs.activities, ticks)
+    return separate_segment(
+        mixture, rate, lip_prior, partial(face_order, inputs, spans), known, progress
     )
 
 
 def _blocks(
-    inputs: MultichannelInput, duration_s: int, known: Learned, progress: Progress
+    inputs: MultichannelInput, duration_s: int, known: SpatialParameters, progress: Progress
 ) -> Iterator[np.ndarray]:
     """Every block starts from the same patterns, so an error in one cannot pass to the next."""
     count = -(-duration_s // BLOCK_S)

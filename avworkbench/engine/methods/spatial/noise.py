@@ -1,11 +1,11 @@
-"""The noise: steady over a stretch, of any colour, and with any spatial pattern."""
+"""The noise: steady over a segment, of any colour, and with any spatial pattern."""
 
 import cv2
 import numpy as np
 from scipy.ndimage import binary_erosion
 
-from avworkbench.engine.methods.spatial.gaussian import Observations, adjoint, trace, unit_trace
-from avworkbench.engine.methods.spatial.learning import Model
+from avworkbench.engine.methods.spatial.gaussian import WhitenedSpectra, adjoint, trace, unit_trace
+from avworkbench.engine.methods.spatial.learning import GaussianModel
 
 SILENT_BELOW = 1e-7
 """Of the usual power, which whitening has made 1."""
@@ -22,7 +22,7 @@ RUMBLE_BELOW_HZ = 40
 ABOVE_RUMBLE_HZ = (80, 200)
 
 
-def noise_model(observations: Observations, talkers: int) -> Model:
+def noise_model(observations: WhitenedSpectra, talkers: int) -> GaussianModel:
     """A model with its noise filled in, and room for the talkers."""
     power = observations.power
     # Digital silence says nothing of the noise, nor do frames that reach into it or past an end.
@@ -35,7 +35,7 @@ def noise_model(observations: Observations, talkers: int) -> Model:
     quiet = (whole & (level <= highest)).astype(np.float32)
     scatter = observations.scatter(quiet / quiet.sum(axis=1, keepdims=True))
 
-    model = Model(
+    model = GaussianModel(
         np.empty((talkers + 1, *power.shape), np.float32),
         np.empty((talkers + 1, *scatter.shape), np.complex64),
     )
@@ -46,7 +46,7 @@ def noise_model(observations: Observations, talkers: int) -> Model:
 
 
 def leave_rumble_to_talkers(
-    model: Model, observations: Observations, frequencies_hz: np.ndarray
+    model: GaussianModel, observations: WhitenedSpectra, frequencies_hz: np.ndarray
 ) -> None:
     """In a panned mix, rumble is part of the talkers' tracks, so the noise is read higher up."""
     rumble, low, top = np.searchsorted(frequencies_hz, (RUMBLE_BELOW_HZ, *ABOVE_RUMBLE_HZ))

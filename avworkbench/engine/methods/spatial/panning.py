@@ -6,8 +6,12 @@ whoever is loudest there. Gains that hold at every frequency are learned far mor
 
 import numpy as np
 
-from avworkbench.engine.methods.kalman.initialisation import first_mixing, refine_mixing
-from avworkbench.engine.methods.kalman.local_covariance import Survey, patch_covariances, survey
+from avworkbench.engine.audio.local_covariance import (
+    SalientPatches,
+    patch_covariances,
+    salient_patches,
+)
+from avworkbench.engine.audio.mixing_matrix import first_mixing, refine_mixing
 from avworkbench.engine.methods.spatial.band import Band
 
 WINDOW_S = 0.008
@@ -23,12 +27,12 @@ def find_pans(mixture: np.ndarray, rate: int, talkers: int) -> np.ndarray | None
     """The `(microphones, talkers)` gains of a panned mixture with a channel for each talker."""
     if talkers > mixture.shape[1] or phase_persistence(mixture, rate) > PANNED_BELOW:
         return None
-    return first_mixing(_survey(mixture, rate), np.cov(mixture.T), talkers)
+    return first_mixing(_salient(mixture, rate), np.cov(mixture.T), talkers)
 
 
 def follow_pans(pans: np.ndarray, mixture: np.ndarray, rate: int) -> np.ndarray:
-    """The gains in another stretch of the same recording, in the same order."""
-    return refine_mixing(pans, _survey(mixture, rate), most_steps=10, enough=1e-4)
+    """The gains in another segment of the same recording, in the same order."""
+    return refine_mixing(pans, _salient(mixture, rate), most_steps=10, enough=1e-4)
 
 
 def phase_persistence(mixture: np.ndarray, rate: int) -> float:
@@ -47,6 +51,6 @@ def phase_persistence(mixture: np.ndarray, rate: int) -> float:
     return float(np.max(np.mean(lasting, axis=0) / (np.sum(sines**2, axis=(1, 2)) + 1e-6)))
 
 
-def _survey(mixture: np.ndarray, rate: int) -> Survey:
+def _salient(mixture: np.ndarray, rate: int) -> SalientPatches:
     patches = patch_covariances(mixture, rate)
-    return survey(patches, patches)
+    return salient_patches(patches, patches)

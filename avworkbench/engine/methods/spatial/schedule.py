@@ -1,8 +1,8 @@
 """The passes that the method makes, and their settings.
 
 Short windows have many frames, so they find the talkers reliably, but reverberation outlasts them.
-Long windows hold the reverberation, but have too few frames to start from nothing. So the passes
-form a ladder, on which each rung starts from the sound that the rungs before it separated.
+Long windows hold the reverberation, but have too few frames to start from nothing. So each pass
+starts from the sound that the passes before it separated.
 """
 
 from dataclasses import dataclass, replace
@@ -17,13 +17,13 @@ TOGETHER_HZ = 500
 """A voice rises and falls together over about this width."""
 
 
-class Start(Enum):
-    BEARINGS = auto()
-    """The microphones, at frequencies that no rung has separated yet."""
+class Initialisation(Enum):
+    DIRECTIONS = auto()
+    """The microphones, at frequencies that no pass has separated yet."""
     ESTIMATES = auto()
     """The microphones, and the sound separated so far."""
-    BEAMS = auto()
-    """The outputs of the last rung's best fixed filters in place of the microphones.
+    BEAMFORMERS = auto()
+    """The outputs of the last pass's best fixed filters in place of the microphones.
 
     Those filters are as long as the reverberation, and the window that follows them can be short
     enough to follow the speech.
@@ -31,14 +31,14 @@ class Start(Enum):
 
 
 @dataclass(frozen=True)
-class Rung:
-    start: Start
+class Pass:
+    start: Initialisation
     window_s: float
     low_hz: float
     top_hz: float
     iterations: int
     coupling: float = 0.2
-    caution: float = 0.2
+    damping: float = 0.2
     lip_strength: float = 0.05
     """The power of each talker's presence that scales their variances at every iteration."""
     overlap: int = 4
@@ -47,25 +47,27 @@ class Rung:
         return Band.of(rate, self.window_s, self.overlap, self.low_hz, self.top_hz)
 
 
-FIRST = Rung(Start.BEARINGS, 0.128, 0, 4000, 20, coupling=0.4, caution=1.5, lip_strength=0.3)
-HIGH = Rung(
-    Start.BEARINGS,
+FIRST = Pass(
+    Initialisation.DIRECTIONS, 0.128, 0, 4000, 20, coupling=0.4, damping=1.5, lip_strength=0.3
+)
+HIGH = Pass(
+    Initialisation.DIRECTIONS,
     0.064,
     4000 - BAND_OVERLAP_HZ,
     HIGH_BAND_HZ,
     8,
     coupling=0.4,
-    caution=1,
+    damping=1,
     lip_strength=0.15,
 )
 REFINING = (
-    Rung(Start.ESTIMATES, 0.256, 0, 4000, 12, coupling=0.3, lip_strength=0.1),
-    Rung(Start.ESTIMATES, 0.512, 0, 3000, 8),
-    Rung(Start.BEAMS, 0.128, 0, 3000 - BAND_OVERLAP_HZ, 4),
+    Pass(Initialisation.ESTIMATES, 0.256, 0, 4000, 12, coupling=0.3, lip_strength=0.1),
+    Pass(Initialisation.ESTIMATES, 0.512, 0, 3000, 8),
+    Pass(Initialisation.BEAMFORMERS, 0.128, 0, 3000 - BAND_OVERLAP_HZ, 4),
 )
 
 
-def rungs_at(rate: int, panned: bool) -> list[Rung]:
+def passes_at(rate: int, panned: bool) -> list[Pass]:
     """Above `HIGH_BAND_HZ` there is little speech, so bands of that width get a brief pass."""
     highest = [
         replace(
@@ -76,8 +78,8 @@ def rungs_at(rate: int, panned: bool) -> list[Rung]:
     high = [HIGH] if rate > 2 * FIRST.top_hz else []
     if panned:
         # With no reverberation to hold and no patterns to find, one brief pass a band is best.
-        brief = (replace(rung, window_s=0.064, iterations=5) for rung in [FIRST, *high])
+        brief = (replace(this_pass, window_s=0.064, iterations=5) for this_pass in [FIRST, *high])
         return [
-            replace(rung, coupling=0.2, caution=0.2, lip_strength=0.05) for rung in brief
+            replace(this_pass, coupling=0.2, damping=0.2, lip_strength=0.05) for this_pass in brief
         ] + highest
     return [FIRST, *high, *highest, *REFINING]

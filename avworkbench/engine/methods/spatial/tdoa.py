@@ -1,7 +1,7 @@
-"""A first guess at where each talker is: one delay and one gain at each microphone.
+"""A first guess at each talker's direction: a time difference of arrival and a gain per channel.
 
 Sound that has just begun has not yet been reflected. So each frame that is rich in onsets proposes
-a bearing, and the set of bearings that explains the most onsets wins. No geometry is assumed.
+a direction, and the set of directions that explains the most onsets wins. No geometry is assumed.
 """
 
 from dataclasses import dataclass
@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from avworkbench.engine.methods.spatial.band import Band
-from avworkbench.engine.methods.spatial.cues import Cues
 from avworkbench.engine.methods.spatial.gaussian import TINY, adjoint
+from avworkbench.engine.methods.spatial.lip_prior import LipPrior
 
 WINDOW_S = 0.032
 RANGE_HZ = (120, 7700)
@@ -22,32 +22,32 @@ POOLED_FRAMES = 12
 
 
 @dataclass(frozen=True, eq=False)
-class Bearings:
+class Directions:
     """Each is `(microphones, talkers)`."""
 
     delays_s: np.ndarray
     gains: np.ndarray
     """Signed, and relative to each microphone's usual level at each frequency."""
 
-    def __getitem__(self, talkers: np.ndarray) -> "Bearings":
-        return Bearings(self.delays_s[:, talkers], self.gains[:, talkers])
+    def __getitem__(self, talkers: np.ndarray) -> "Directions":
+        return Directions(self.delays_s[:, talkers], self.gains[:, talkers])
 
     def vectors(self, frequencies_hz: np.ndarray) -> np.ndarray:
         """`(bins, microphones, talkers)`."""
         return self.gains * np.exp(-2j * np.pi * frequencies_hz[:, None, None] * self.delays_s)
 
 
-def find_bearings(mixture: np.ndarray, rate: int, cues: Cues) -> Bearings:
+def find_directions(mixture: np.ndarray, rate: int, lip_prior: LipPrior) -> Directions:
     band = Band.of(rate, WINDOW_S, 2, *RANGE_HZ)
-    presence = cues.presence(band.times_s(len(mixture)), WINDOW_S)
+    presence = lip_prior.presence(band.times_s(len(mixture)), WINDOW_S)
     onsets = _Onsets(band, mixture, presence)
 
     frames = np.eye(len(onsets.strength), dtype=np.float32)
-    proposals = onsets.bearings(frames[:, _best_for_each(onsets, PROPOSALS_A_TALKER)])
-    # One frame is a noisy witness, so each proposal is made again with the frames most like it.
+    proposals = onsets.directions(frames[:, _best_for_each(onsets, PROPOSALS_A_TALKER)])
+    # One frame is noisy, so each proposal is made again with the frames most like it.
     likeness = onsets.explained(proposals).sum(axis=1)
     likeness -= likeness.mean(axis=0)
-    proposals = onsets.bearings(frames[np.argsort(-likeness)[:, :POOLED_FRAMES]].sum(axis=1).T)
+    proposals = onsets.directions(frames[np.argsort(-likeness)[:, :POOLED_FRAMES]].sum(axis=1).T)
 
     explained = onsets.explained(proposals)
     chosen = np.zeros(len(presence), int)
@@ -101,17 +101,17 @@ class _Onsets:
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + TINY
         return vectors.astype(np.complex64)
 
-    def bearings(self, pools: np.ndarray) -> Bearings:
+    def directions(self, pools: np.ndarray) -> Directions:
         """One for each column of `(frames, pools)` weights, by phase-only cross-correlation."""
         correlation = np.tensordot(self._advances, self._phases @ pools, 1).real
         peaks = np.abs(correlation).argmax(axis=0)
         signs = np.where(np.take_along_axis(correlation, peaks[None], 0)[0] < 0, -1, 1)
         gains = np.exp(self._levels @ pools / (self.strength @ pools + TINY))
-        return Bearings(self._delays_s[peaks], signs * gains)
+        return Directions(self._delays_s[peaks], signs * gains)
 
-    def explained(self, bearings: Bearings) -> np.ndarray:
-        """`(bearings, bins, frames)`: each onset's weight, if it comes from that bearing."""
-        vectors = self._whitened_directions(bearings.vectors(self._frequencies_hz))
+    def explained(self, directions: Directions) -> np.ndarray:
+        """`(directions, bins, frames)`: each onset's weight, if it comes from that direction."""
+        vectors = self._whitened_directions(directions.vectors(self._frequencies_hz))
         closeness = np.abs(adjoint(vectors) @ self._directions) ** 2
         # With more microphones, chance matches are rarer and true ones less exact.
         sharpness = 4 if vectors.shape[1] == 2 else 2

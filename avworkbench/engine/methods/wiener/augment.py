@@ -1,4 +1,4 @@
-"""Other ways in which the same take might have been boxed and cut."""
+"""Other ways in which the same utterance might have been boxed and cut."""
 
 from dataclasses import replace
 

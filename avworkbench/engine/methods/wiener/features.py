@@ -28,7 +28,7 @@ FOCUS = np.outer(_TAPER, _TAPER).astype(np.float32)
 
 
 @dataclass(frozen=True)
-class Band:
+class MelAnalysis:
     rate: int
     channels: int
     frame_hops: int
@@ -43,12 +43,12 @@ class Band:
         return Stft(round(rate / FRAMES_PER_S), self.frame_hops, padded_size=256)
 
 
-def log_filterbank(utterance: Utterance, band: Band) -> np.ndarray:
-    """`(frames, channels)` log mel power, at a level that does not depend on the take's gain."""
-    sound = soxr.resample(utterance.sound, utterance.rate, band.rate)
-    stft = band.stft(band.rate)
+def log_filterbank(utterance: Utterance, analysis: MelAnalysis) -> np.ndarray:
+    """`(frames, channels)` log mel power, at a level that does not depend on the sound's gain."""
+    sound = soxr.resample(utterance.sound, utterance.rate, analysis.rate)
+    stft = analysis.stft(analysis.rate)
     spectra = stft.analyse(sound[:, None], 0, len(sound) // stft.hop + 1)[..., 0]
-    weights = band.filterbank.weights(stft.frequencies_hz(band.rate))
+    weights = analysis.filterbank.weights(stft.frequencies_hz(analysis.rate))
     return levelled_log(np.abs(spectra) ** 2 @ weights)
 
 

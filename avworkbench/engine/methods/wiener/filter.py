@@ -10,7 +10,7 @@ from avworkbench.engine.audio.mel import Filterbank
 from avworkbench.engine.core.sliced import Keep, SlicedArray, read_windows, spans
 from avworkbench.engine.methods.curves import GainCurve
 from avworkbench.engine.methods.separation import Grid, Patch, render_spectrally
-from avworkbench.engine.methods.wiener.features import FRAMES_PER_S, Band
+from avworkbench.engine.methods.wiener.features import FRAMES_PER_S, MelAnalysis
 from avworkbench.engine.methods.wiener.levels import match_levels
 from avworkbench.engine.methods.wiener.model import WienerModel
 from avworkbench.engine.vision.lips import Lips
@@ -31,7 +31,7 @@ class WienerFilter:
     rate: int
     log_powers: SlicedArray
     """`(frames, channels, talkers)` at `FRAMES_PER_S`: the filterbanks that the lips suggest."""
-    band: Band
+    analysis: MelAnalysis
     log_levels: np.ndarray | float = 0.0
     """How much louder than in their model each talker is here."""
 
@@ -40,7 +40,7 @@ class WienerFilter:
         frames = np.clip(np.rint(grid.times_s * FRAMES_PER_S), 0, len(self.log_powers) - 1)
         log_powers = read_windows(self.log_powers, frames.astype(int), 1)[:, 0]
         gains = wiener_gains(log_powers + self.log_levels)
-        spline = _spline(self.band.filterbank, grid.frequencies_hz.astype(float).tobytes())
+        spline = _spline(self.analysis.filterbank, grid.frequencies_hz.astype(float).tobytes())
 
         def shaped(talker: int, curve: GainCurve) -> np.ndarray:
             # A spline overshoots at the steps that H2 and H4 make.
@@ -49,7 +49,9 @@ class WienerFilter:
         return Patch(mixture, gains, shaped)
 
     def render(self, start: int, stop: int, curves: Sequence[GainCurve]) -> np.ndarray:
-        return render_spectrally(self, self.band.stft(self.rate), self.rate, start, stop, curves)
+        return render_spectrally(
+            self, self.analysis.stft(self.rate), self.rate, start, stop, curves
+        )
 
 
 def wiener_gains(log_powers: np.ndarray) -> np.ndarray:
@@ -78,6 +80,6 @@ def build_filter(
 
     model, log_powers = talkers[0][0], keep(blocks())
     if model.follows_paper:
-        return WienerFilter(mixture, rate, log_powers, model.band)
-    log_levels = match_levels(mixture, rate, log_powers, model.band)
-    return WienerFilter(mixture, rate, log_powers, model.band, log_levels)
+        return WienerFilter(mixture, rate, log_powers, model.analysis)
+    log_levels = match_levels(mixture, rate, log_powers, model.analysis)
+    return WienerFilter(mixture, rate, log_powers, model.analysis, log_levels)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from avworkbench.engine.core.sliced import SlicedArray, read_windows, spans
-from avworkbench.engine.methods.wiener.features import FRAMES_PER_S, Band, levelled_log
+from avworkbench.engine.methods.wiener.features import FRAMES_PER_S, MelAnalysis, levelled_log
 
 SAMPLED_FRAMES = 4000
 # Speech has most of its power below this, and every recording and codec keeps it.
@@ -12,15 +12,15 @@ ITERATIONS = 10
 LOUD_CELL_EXPONENT = 0.25
 EVEN_LEVEL_PRIOR = 0.002
 # The fit is off by about this much either way, so smaller differences are taken as none.
-DOUBT = np.log(10 ** (0.75 / 10))
+LEVEL_DEAD_ZONE = np.log(10 ** (0.75 / 10))
 
 
 def match_levels(
-    mixture: SlicedArray, rate: int, log_powers: SlicedArray, band: Band
+    mixture: SlicedArray, rate: int, log_powers: SlicedArray, analysis: MelAnalysis
 ) -> np.ndarray:
     """One log gain a talker, so that their estimated filterbanks add up to the mixture's."""
     frames = np.arange(0, len(log_powers), len(log_powers) // SAMPLED_FRAMES + 1)
-    stft, filterbank = band.stft(rate), band.filterbank
+    stft, filterbank = analysis.stft(rate), analysis.filterbank
     channels = filterbank.edges_hz[1:-1] < min(TOP_HZ, rate / 2)
     weights = filterbank.weights(stft.frequencies_hz(rate))[:, channels]
     centres = frames * rate // FRAMES_PER_S
@@ -33,7 +33,7 @@ def match_levels(
         estimated.reshape(-1, estimated.shape[-1]), levelled_log(np.vstack(power)).ravel()
     )
     levels -= levels.mean()
-    return (np.sign(levels) * np.maximum(np.abs(levels) - DOUBT, 0)).astype(np.float32)
+    return (np.sign(levels) * np.maximum(np.abs(levels) - LEVEL_DEAD_ZONE, 0)).astype(np.float32)
 
 
 def fit_levels(estimated: np.ndarray, observed: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from avworkbench.engine.methods.wiener.augment import varied
 from avworkbench.engine.methods.wiener.features import (
     CONTEXT_TERMS,
     FRAMES_PER_S,
-    Band,
+    MelAnalysis,
     context_vectors,
     log_filterbank,
     paper_vectors,
@@ -23,8 +23,8 @@ from avworkbench.progress import Progress
 RECIPE = 1
 """Raise this when a change here makes stored models stale. They are then fitted afresh."""
 
-PAPER_BAND = Band(rate=8000, channels=23, frame_hops=2)
-WIDE_BAND = Band(rate=16000, channels=56, frame_hops=4)
+PAPER_ANALYSIS = MelAnalysis(rate=8000, channels=23, frame_hops=2)
+WIDEBAND_ANALYSIS = MelAnalysis(rate=16000, channels=56, frame_hops=4)
 MIN_TRAINING_S = 2.0
 MAX_COMPONENTS = 16
 FRAMES_PER_COMPONENT = 400
@@ -46,8 +46,8 @@ class WienerModel:
         return self.projection is None
 
     @property
-    def band(self) -> Band:
-        return PAPER_BAND if self.follows_paper else WIDE_BAND
+    def analysis(self) -> MelAnalysis:
+        return PAPER_ANALYSIS if self.follows_paper else WIDEBAND_ANALYSIS
 
     def arrays(self) -> dict[str, np.ndarray]:
         return vars(self.gmm) | ({} if self.projection is None else {"projection": self.projection})
@@ -58,7 +58,7 @@ class WienerModel:
         gmm = JointGmm(arrays["weights"], arrays["means"], arrays["covariances"])
         model = WienerModel(gmm, None if paper else arrays["projection"])
         count = len(gmm.weights)
-        size = model.band.channels + (PAPER_DCT_TERMS if paper else PROJECTED_TERMS)
+        size = model.analysis.channels + (PAPER_DCT_TERMS if paper else PROJECTED_TERMS)
         shapes = [(count,), (count, size), (count, size, size), (CONTEXT_TERMS, PROJECTED_TERMS)]
         fits = all(a.shape == b for a, b in zip(model.arrays().values(), shapes, strict=False))
         if not fits or gmm.weights.min() <= 0:
@@ -72,7 +72,7 @@ class WienerModel:
             visual = paper_vectors(lips, times_s)
         else:
             visual = context_vectors(lips, times_s) @ self.projection
-        average = self.gmm.weights @ self.gmm.means[:, : self.band.channels]
+        average = self.gmm.weights @ self.gmm.means[:, : self.analysis.channels]
         return np.where(lips.seen_at(times_s)[:, None], self.gmm.estimate_audio(visual), average)
 
 
@@ -82,7 +82,7 @@ def train_wiener(
     spectra = []
     for index, utterance in enumerate(utterances):
         progress(0.2 * index / len(utterances))
-        spectra.append(log_filterbank(utterance, PAPER_BAND if paper else WIDE_BAND))
+        spectra.append(log_filterbank(utterance, PAPER_ANALYSIS if paper else WIDEBAND_ANALYSIS))
     seen = [
         np.flatnonzero(utterance.lips.seen_at(np.arange(len(audio)) / FRAMES_PER_S))
         for utterance, audio in zip(utterances, spectra, strict=True)

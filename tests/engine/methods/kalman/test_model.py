@@ -13,7 +13,7 @@ from avworkbench.engine.methods.kalman.cues import LIP_STATES, UNSEEN, lip_cues
 from avworkbench.engine.methods.kalman.model import (
     Form,
     Limits,
-    Model,
+    StateSpaceModel,
     maximise,
     observe,
     smooth,
@@ -32,7 +32,7 @@ def random_case(seed, microphones, sources, form, samples=240):
     )
     observed = observe(form, rng.standard_normal((samples, microphones)), states[:samples])
     rows = observed.rows.shape[1]
-    model = Model(
+    model = StateSpaceModel(
         rng.standard_normal((rows, sources)),
         rng.uniform(0.05, 2, rows),
         rng.uniform(-0.95, 0.95, (LIP_STATES, sources)),
@@ -57,7 +57,10 @@ def statsmodels_result(model, rows, states):
     oracle = KalmanSmoother(rows.shape[1], sources, tolerance=0)
     oracle.bind(np.vstack([np.full(rows.shape[1], np.nan), rows]))
     oracle["design"], oracle["obs_cov"] = model.mixing, np.diag(model.noise)
-    oracle["transition"], oracle["state_cov"] = per_step(model.decay), per_step(model.drive)
+    oracle["transition"], oracle["state_cov"] = (
+        per_step(model.ar_coefficient),
+        per_step(model.process_variance),
+    )
     oracle["selection"] = np.eye(sources)
     oracle.initialize_known(*model.prior)
     return oracle.smooth()
@@ -85,9 +88,9 @@ def test_the_switched_filter_and_smoother_agree_with_statsmodels(seed, microphon
 
 def pykalman_filter(model, learned):
     return KalmanFilter(
-        np.diag(model.decay[UNSEEN]),
+        np.diag(model.ar_coefficient[UNSEEN]),
         model.mixing,
-        np.diag(model.drive[UNSEEN]),
+        np.diag(model.process_variance[UNSEEN]),
         np.diag(model.noise),
         initial_state_mean=model.prior.mean,
         initial_state_covariance=model.prior.covariance,
@@ -116,8 +119,8 @@ def test_an_em_step_for_the_dynamics_agrees_with_pykalman():
     oracle = pykalman_filter(model, ["transition_matrices", "transition_covariance"])
     oracle = oracle.em(after_a_gap(observed.rows), n_iter=1)
     ours = maximise(model, smooth(model, observed).statistics, no_limits(model))
-    assert_allclose(ours.decay[UNSEEN], oracle.transition_matrices[0], rtol=1e-7)
-    assert_allclose(ours.drive[UNSEEN], oracle.transition_covariance[0], rtol=1e-7)
+    assert_allclose(ours.ar_coefficient[UNSEEN], oracle.transition_matrices[0], rtol=1e-7)
+    assert_allclose(ours.process_variance[UNSEEN], oracle.transition_covariance[0], rtol=1e-7)
 
 
 def test_the_stacked_form_observes_each_talkers_gated_microphones():
@@ -133,7 +136,7 @@ def test_no_em_step_lowers_the_likelihood_or_passes_a_limit(
     model, observed, _ = random_case(seed, microphones, sources, form)
     directions = model.mixing[:microphones] / np.linalg.norm(model.mixing[:microphones], axis=0)
     noise = np.outer([0.5, 2], model.noise[:microphones])
-    limits = Limits(noise, directions, reach, model.drive / 2, least_samples=20)
+    limits = Limits(noise, directions, reach, model.process_variance / 2, least_samples=20)
     history = []
     for _ in range(15):
         _, statistics, likelihood = smooth(model, observed)
@@ -142,20 +145,20 @@ def test_no_em_step_lowers_the_likelihood_or_passes_a_limit(
     assert np.all(np.diff(history) > -1e-6) and history[-1] > history[0]
     columns = model.mixing[:microphones] / np.linalg.norm(model.mixing[:microphones], axis=0)
     assert np.all(1 - (columns * directions).sum(axis=0) ** 2 <= reach**2 + 1e-9)
-    assert np.all(model.drive >= limits.least_drive)
+    assert np.all(model.process_variance >= limits.least_process_variance)
 
 
 def test_em_alone_recovers_a_known_model():
     rng = np.random.default_rng(0)
-    mixing, decay = np.array([[1.0, 2.0], [2.0, 1.0]]), np.array([0.95, -0.5])
+    mixing, ar_coefficient = np.array([[1.0, 2.0], [2.0, 1.0]]), np.array([0.95, -0.5])
     sources = rng.standard_normal((20_000, 2))
     for t in range(1, len(sources)):
-        sources[t] += decay * sources[t - 1]
+        sources[t] += ar_coefficient * sources[t - 1]
     samples = sources @ mixing.T + rng.standard_normal(sources.shape)
     observed = observe(Form.AUDIO_ONLY, samples, np.zeros(sources.shape, int))
-    first = Model(
+    first = StateSpaceModel(
         np.eye(2)[::-1], np.ones(2), np.zeros((LIP_STATES, 2)), np.ones((LIP_STATES, 2)), np.ones(2)
     )
     model, _ = expectation_maximisation(first, [observed], no_limits(first), 400)
     assert_allclose(model.mixing / model.mixing[0], mixing / mixing[0], rtol=0.05)
-    assert_allclose(model.decay[UNSEEN], decay, atol=0.05)
+    assert_allclose(model.ar_coefficient[UNSEEN], ar_coefficient, atol=0.05)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.stats import multivariate_normal
 
 from avworkbench.engine.methods.spatial.gaussian import (
-    Observations,
+    WhitenedSpectra,
     adjoint,
     improved_covariances,
     unit_trace,
@@ -27,7 +27,7 @@ def problem(seed, channels, components, bins=3, frames=19):
 @given(st.integers(0, 999), st.integers(2, 8), st.integers(1, 7))
 def test_posterior_means_are_the_textbook_wiener_filter(seed, channels, components):
     spectra, variances, covariances = problem(seed, channels, components)
-    observations = Observations(spectra, np.eye(channels)[0])
+    observations = WhitenedSpectra(spectra, np.eye(channels)[0])
     each = variances[..., None, None] * observations.coloured(covariances)[:, :, None]
     solved = np.linalg.solve(each.sum(axis=0), spectra.transpose(1, 2, 0)[..., None])
     means = observations.means(variances, covariances)
@@ -38,7 +38,7 @@ def test_posterior_means_are_the_textbook_wiener_filter(seed, channels, componen
 @pytest.mark.parametrize("channels", [2, 3, 8])
 def test_likelihood_and_its_slope_agree_with_scipy(channels):
     spectra, variances, covariances = problem(0, channels, 3)
-    observations = Observations(spectra, np.eye(channels)[0])
+    observations = WhitenedSpectra(spectra, np.eye(channels)[0])
     whitened = observations.whitening @ spectra.transpose(1, 0, 2)
 
     def oracle(variances):
@@ -66,7 +66,7 @@ def test_known_patterns_are_recovered_from_known_variances(channels):
     variances = random.lognormal(0, 2, (3, 1, 4000)).astype(np.float32)
     sources = complex_normal(random, 3, 1, channels, 4000) * np.sqrt(variances[:, :, None])
     spectra = (roots @ sources).sum(axis=0).transpose(1, 0, 2).astype(np.complex64)
-    observations = Observations(spectra, np.eye(channels)[0])
+    observations = WhitenedSpectra(spectra, np.eye(channels)[0])
 
     covariances = unit_trace(np.zeros(roots.shape, np.complex64))
     history = []

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from avworkbench.engine.av.demixing import MultichannelInput
-from avworkbench.engine.methods.spatial.method import demix_spatial
-from avworkbench.engine.methods.spatial.sample import EXCERPT_S, EXCERPTS, choose_excerpts
+from avworkbench.engine.av.excerpts import choose_excerpts
+from avworkbench.engine.methods.spatial.method import EXCERPT_S, EXCERPTS, demix_spatial
 from avworkbench.errors import Cancelled
 from avworkbench.progress import SILENT, Progress
 
@@ -199,10 +199,10 @@ def test_memory_does_not_follow_duration(talk):
     assert peak_bytes(80) < 1.05 * peak_bytes(40)
 
 
-def test_the_sample_finds_a_talker_who_speaks_once_and_skips_silence(talk):
+def test_the_excerpts_find_a_talker_who_speaks_once_and_skip_silence(talk):
     speaking = np.zeros((2, 12000), bool)
     speaking[0, :6000] = speaking[1, 9000:9200] = True
-    starts_s = choose_excerpts(inputs_of(talk(speaking=speaking, snr_db=90)))
+    starts_s = choose_excerpts(inputs_of(talk(speaking=speaking, snr_db=90)), EXCERPTS, EXCERPT_S)
     assert len(set(starts_s)) == EXCERPTS
     assert 90 in starts_s
     assert sum(start_s + EXCERPT_S <= 60 for start_s in starts_s) >= EXCERPTS - 2

@@ -15,7 +15,7 @@ from avworkbench.engine.methods.wiener.features import context_vectors
 from avworkbench.engine.methods.wiener.filter import WienerFilter, wiener_gains
 from avworkbench.engine.methods.wiener.gmm import JointGmm, fit_joint_gmm
 from avworkbench.engine.methods.wiener.levels import fit_levels
-from avworkbench.engine.methods.wiener.model import PAPER_BAND, train_wiener
+from avworkbench.engine.methods.wiener.model import PAPER_ANALYSIS, train_wiener
 from avworkbench.progress import SILENT
 from avworkbench.resources import resource
 from avworkbench.workflow.storage.speaker import SpeakerModel
@@ -61,7 +61,7 @@ def test_gains_are_each_talkers_share_even_when_powers_overflow():
 
 
 def test_the_filter_is_the_papers_section_4_done_with_scipy():
-    curve, centres = GainCurve("h4"), PAPER_BAND.filterbank.edges_hz[1:-1]
+    curve, centres = GainCurve("h4"), PAPER_ANALYSIS.filterbank.edges_hz[1:-1]
     stft = ShortTimeFFT(hann(160, sym=False), 80, 8000, mfft=256)
     spectra = stft.stft(MIXTURE[:, 0])
     powers = np.exp(LOG_POWERS[: spectra.shape[1]])
@@ -69,14 +69,14 @@ def test_the_filter_is_the_papers_section_4_done_with_scipy():
     expected = stft.istft(
         spectra * spline(stft.f.clip(centres[0], centres[-1])).clip(0, 1), k1=4000
     )
-    ours = WienerFilter(MIXTURE, 8000, LOG_POWERS, PAPER_BAND).render(0, 4000, [curve] * 3)
+    ours = WienerFilter(MIXTURE, 8000, LOG_POWERS, PAPER_ANALYSIS).render(0, 4000, [curve] * 3)
     np.testing.assert_allclose(ours[:, 0], expected, atol=1e-4)
 
 
 @given(st.sampled_from([8000, 11025, 44100]), st.integers(1, 3999))
 def test_rendering_in_two_parts_changes_nothing(rate, split):
     wiener, curves = (
-        WienerFilter(MIXTURE, rate, LOG_POWERS, PAPER_BAND),
+        WienerFilter(MIXTURE, rate, LOG_POWERS, PAPER_ANALYSIS),
         [GainCurve("h3")] * 3,
     )
     parts = np.vstack([wiener.render(0, split, curves), wiener.render(split, 4000, curves)])

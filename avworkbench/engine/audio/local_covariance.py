@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from avworkbench.engine.audio.stft import Stft
-from avworkbench.engine.methods.kalman.model import variance_floor
 
 HOP_S = 0.016
 PATCH_FRAMES = 4
@@ -18,6 +17,13 @@ QUIET_RANGE = 1.5
 """Noise alone stays within this factor of its own lower tail."""
 ABOVE_NOISE = 3.0
 """A source counts in a patch where its power is this many times the noise's."""
+VARIANCE_FLOOR = 1e-9
+"""Of the observations' mean power."""
+TINY_POWER = 1e-40
+
+
+def variance_floor(power: np.ndarray) -> float:
+    return VARIANCE_FLOOR * float(power.mean()) + TINY_POWER
 
 
 def patch_stft(rate: int) -> Stft:
@@ -40,8 +46,8 @@ def patch_covariances(samples: np.ndarray, rate: int) -> np.ndarray:
 def _with_sound(patches: np.ndarray) -> np.ndarray:
     """Without the times of digital silence, which say nothing of the noise, unless all are."""
     loudness = np.einsum("tbii->t", patches)
-    heard = loudness > variance_floor(loudness)
-    return patches if heard.all() or not heard.any() else patches[heard]
+    sounding = loudness > variance_floor(loudness)
+    return patches if sounding.all() or not sounding.any() else patches[sounding]
 
 
 def _quiet_covariance(patches: np.ndarray) -> np.ndarray:
@@ -66,7 +72,7 @@ def _white_noise(patches: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class SalientPatches:
     """The patches of a recording that stand out from its noise."""
 
     signal: np.ndarray
@@ -88,9 +94,9 @@ class Survey:
         return float(self.weights @ (np.einsum("pii->p", self.signal) / noise))
 
 
-def survey(
+def salient_patches(
     patches: np.ndarray, background: np.ndarray, memory: float = np.inf, faintest: float = 0
-) -> Survey:
+) -> SalientPatches:
     """Measures the noise in the `background` patches, and picks from `patches` by it.
 
     A patch's weight falls by e for each `memory` of times after the first. It is left out unless
@@ -103,6 +109,6 @@ def survey(
     power = np.einsum("tbii->i", background) / (len(background) * len(quiet))
     white = np.maximum(_white_noise(sounding), variance_floor(power))
     noise = quiet[bands]
-    return Survey(
+    return SalientPatches(
         patches[times, bands] - noise, noise, times, np.exp(-times / memory), power, white
     )

@@ -1,4 +1,4 @@
-"""What the lips say: who is likely to be heard when."""
+"""A prior on each talker's power over time, from the motion of their lips."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,16 +11,16 @@ from avworkbench.engine.methods.spatial.band import Band
 from avworkbench.engine.vision.activity import TICKS_PER_S, Activity
 
 HOLD_TICKS = 21
-"""Lips that move vouch for sound this near, either side together."""
+"""Moving lips count for the sound in a window of this length around them."""
 STILL_PRESENCE = 0.1
 """On GRID's clips, the sound under still lips has about this share of the power."""
-BELIED_ABOVE = 0.08
+CONTRADICTED_ABOVE = 0.08
 """Of an equal share of the power. Lips that were read well reached 0.03 in simulated rooms."""
 LOWEST_VOICE_HZ = 100
 
 
 @dataclass(frozen=True, eq=False)
-class Cues:
+class LipPrior:
     """Each is `(talkers, ticks)`."""
 
     motion: np.ndarray
@@ -28,7 +28,7 @@ class Cues:
     seen: np.ndarray
 
     @classmethod
-    def read(cls, activities: Sequence[Activity], ticks: Sequence[tuple[int, int]]) -> "Cues":
+    def read(cls, activities: Sequence[Activity], ticks: Sequence[tuple[int, int]]) -> "LipPrior":
         """Spans of ticks, end to end. Outside an activity, the face is unseen."""
 
         def joined(values: np.ndarray) -> np.ndarray:
@@ -47,12 +47,12 @@ class Cues:
         ticks = np.clip(np.round(times_s * TICKS_PER_S).astype(int), 0, moving.shape[1] - 1)
         return np.maximum(moving[:, ticks], STILL_PRESENCE).astype(np.float32)
 
-    def without(self, talkers: np.ndarray) -> "Cues":
+    def without(self, talkers: np.ndarray) -> "LipPrior":
         """With the faces of the `(talkers,)` that are true unseen throughout."""
         return replace(self, seen=self.seen & ~talkers[:, None])
 
-    def belied(self, power: np.ndarray, band: Band, length: int) -> np.ndarray:
-        """Which talkers in `(talkers, bins, frames)` outshout the rest under still lips.
+    def contradicted(self, power: np.ndarray, band: Band, length: int) -> np.ndarray:
+        """Which talkers in `(talkers, bins, frames)` are louder than the rest under still lips.
 
         A mask, a beard or a poor threshold hides speech, and such lips would only do harm.
         """
@@ -62,4 +62,4 @@ class Cues:
         # One voice split over two outputs keeps its proportions, whichever got more of it.
         usual = power.sum(axis=1, keepdims=True) / (others.sum(axis=1, keepdims=True) + 1e-12)
         excess = np.maximum(power - 3 * np.maximum(usual, 1) * others, 0)
-        return (excess * still).sum(axis=1) > BELIED_ABOVE * power.sum() / len(power)
+        return (excess * still).sum(axis=1) > CONTRADICTED_ABOVE * power.sum() / len(power)
