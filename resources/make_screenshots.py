@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPixmap
 
 from avworkbench.gui.app import application
 from avworkbench.gui.views.theme import theme
-from avworkbench.gui.window import Window
+from avworkbench.gui.window import MainWindow
 from resources.measure.window_benchmark import pause, wait
 
 IMAGES = Path(__file__).parents[1] / "docs/images"
@@ -27,7 +27,7 @@ def save(name: str, *parts: QPixmap) -> None:
     image.save(str(IMAGES / f"{name}.png"))
 
 
-def shoot(window: Window) -> None:
+def shoot(window: MainWindow) -> None:
     session, docks = window.session, window.docks
 
     def do(*names: str) -> None:
@@ -67,7 +67,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         QSettings.setDefaultFormat(QSettings.Format.IniFormat)
         QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, scratch)
-        app, window = application(), Window()
+        app, window = application(), MainWindow()
         window.resize(1366, 820)
         window.show()
         IMAGES.mkdir(exist_ok=True)

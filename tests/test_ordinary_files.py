@@ -23,7 +23,7 @@ from avworkbench.progress import SILENT
 from avworkbench.workflow.project.document import Project, Video
 from avworkbench.workflow.project.edits import add_talker
 from avworkbench.workflow.project.file import save_project
-from avworkbench.workflow.stages import face_cache, pipeline
+from avworkbench.workflow.stages import enrolment, face_cache, pipeline
 from avworkbench.workflow.stages.recording import read_recording
 from avworkbench.workflow.storage import speaker, spill
 
@@ -208,8 +208,8 @@ def test_a_repeated_clip_is_learned_once_and_an_endless_one_refused(
     clip = solo_clips[0] / "a.mkv"
     monkeypatch.setattr(speaker, "train_wiener", lambda *_, **__: None)
     assert avworkbench.train([clip, clip]).clips == 1 and "repeats a.mkv" in caplog.text
-    monkeypatch.setattr(speaker, "SURELY_SHORT_BYTES", 0)
-    monkeypatch.setattr(speaker, "MAX_CLIP_S", 5)
+    monkeypatch.setattr(enrolment, "SURELY_SHORT_BYTES", 0)
+    monkeypatch.setattr(enrolment, "MAX_CLIP_S", 5)
     with pytest.raises(WorkbenchError, match=r"a\.mkv: is longer than the limit"):
         avworkbench.train(clip)
 

@@ -13,9 +13,9 @@ from avworkbench.workflow import api
 from avworkbench.workflow.batch import Batch, State
 from avworkbench.workflow.demo import demo_project
 from avworkbench.workflow.export.result import Result, sound_format
+from avworkbench.workflow.stages.enrolment import train_and_save
 from avworkbench.workflow.stages.pipeline import Pipeline
 from avworkbench.workflow.storage.cache import LIMIT_BYTES, cache_bytes, cache_folder, trim_cache
-from avworkbench.workflow.storage.speaker import train_and_save
 
 RECORDING_OPTIONS = ("audio", "rois", "offsets_s")
 METHOD_OPTIONS = (

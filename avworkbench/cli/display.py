@@ -31,13 +31,11 @@ def progress_bar() -> Iterator[Progress]:
 
 
 def score_table(names: Sequence[str], scores: Sequence["Scores"]) -> str:
-    width = max(map(len, names))
-    headings = ("SDR dB", "SIR dB", "SAR dB", "SI-SDR dB", "STOI")
-    lines = [" " * width + "".join(f"{heading:>11}" for heading in headings)]
-    for name, row in zip(names, scores, strict=True):
-        cells = (
-            "n/a" if value is None else f"{value:.{places}f}"
-            for value, places in zip(astuple(row), (2, 2, 2, 2, 3), strict=True)
-        )
-        lines.append(name.ljust(width) + "".join(f"{cell:>11}" for cell in cells))
-    return "\n".join(lines)
+    from avworkbench.lab.tables import text_table
+
+    def cells(row: "Scores") -> Iterator[str]:
+        for value, places in zip(astuple(row), (2, 2, 2, 2, 3), strict=True):
+            yield "n/a" if value is None else f"{value:.{places}f}"
+
+    rows = [(name, *cells(row)) for name, row in zip(names, scores, strict=True)]
+    return text_table(("", "SDR dB", "SIR dB", "SAR dB", "SI-SDR dB", "STOI"), rows, "right")

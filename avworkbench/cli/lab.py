@@ -77,7 +77,7 @@ def mix(arguments: Namespace) -> int:
     from avworkbench.cli.display import progress_bar
     from avworkbench.lab.rooms import Room
     from avworkbench.lab.scenes.making import make_scene
-    from avworkbench.lab.scenes.recipe import Recipe, parse_matrix
+    from avworkbench.lab.scenes.recipe import SceneRecipe, parse_matrix
 
     in_room = _given(
         microphones=arguments.microphones, spacing_m=arguments.spacing, noise=arguments.noise
@@ -88,7 +88,7 @@ def mix(arguments: Namespace) -> int:
         )
     if arguments.noise and arguments.snr is None:
         raise WorkbenchError("--noise needs a level; add --snr DB")
-    recipe = Recipe(
+    recipe = SceneRecipe(
         sir_db=arguments.sir,
         snr_db=arguments.snr,
         matrix=None if arguments.matrix is None else parse_matrix(arguments.matrix),

@@ -34,12 +34,11 @@ def results(arguments: Namespace) -> int:
     from avworkbench.lab.listening.findings import analyse
     from avworkbench.lab.listening.merging import merge
     from avworkbench.lab.listening.report import remarks, summary_tables, write_results
+    from avworkbench.lab.tables import text_table
 
     findings = analyse(merge(arguments.files))
     written = write_results(findings, arguments.results)
     for table in summary_tables(findings):
-        rows = [list(table.header), *table.as_text()]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        print(*("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows), "", sep="\n")
+        print(text_table(table.header, table.as_text()), end="\n\n")
     print(*remarks(findings), *written, sep="\n")
     return 0

@@ -40,6 +40,10 @@ class Docks:
         ]
         window.resizeDocks(groups[::2], [260, 320], Qt.Orientation.Horizontal)
         window.resizeDocks(groups, [430, 210, 480, 160], Qt.Orientation.Vertical)
+        self._first_layout = window.saveState()
+
+    def reset(self) -> None:
+        self._window.restoreState(self._first_layout)
 
     def show(self, title: str) -> None:
         dock = self.by_title[title]

@@ -1,30 +1,29 @@
-"""The menu bar: every command, in its place. It is built before the panels that some act on."""
+"""The menu bar: every command, in its place."""
 
+from collections.abc import Callable
 from functools import partial
 from importlib.metadata import version
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import (
-    QMessageBox,
-    QWidget,
-)
+from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox, QWidget
 
 from avworkbench.gui.commands.boxes import Boxes
-from avworkbench.gui.commands.command import Command, Menu, Needs
+from avworkbench.gui.commands.command import Actions, Command, Menu, Needs
 from avworkbench.gui.commands.exports import Exports, Plotted
+from avworkbench.gui.commands.files import Files
 from avworkbench.gui.commands.settings import Curves, edit_menu
 from avworkbench.gui.commands.talkers import Talkers
 from avworkbench.gui.commands.transport import select_menu, transport_menu
 from avworkbench.gui.commands.view import view_items
+from avworkbench.gui.docks import Docks
 from avworkbench.gui.lab.commands import lab_items
 from avworkbench.gui.listening.commands import listening_items
+from avworkbench.gui.state.session import Session
 from avworkbench.gui.views.theme import THEMES, apply_theme, theme
+from avworkbench.gui.views.timeline.timeline import Timeline
+from avworkbench.gui.views.video.pictures import Pictures
 from avworkbench.gui.views.widgets.plot_export import Drawing, drawing_of
-from avworkbench.gui.views.widgets.shortcut_sheet import ShortcutSheet
-
-if TYPE_CHECKING:
-    from avworkbench.gui.window import Window
+from avworkbench.gui.views.widgets.shortcuts_dialog import ShortcutsDialog
 
 PANELS = (
     "Talkers",
@@ -43,18 +42,45 @@ ABOUT = (
 )
 
 
-def menu_bar(window: "Window") -> list[Menu]:
-    session, pictures = window.session, window.pictures
+def add_menus(
+    window: QMainWindow,
+    commands: Actions,
+    session: Session,
+    files: Files,
+    pictures: Pictures,
+    timeline: Timeline,
+    docks: Callable[[], Docks],
+) -> list[QMenu]:
+    """`docks` is called only when a command runs, since the panels are made from the commands."""
+
+    def drawing(panel: str, plot: QWidget) -> Drawing:
+        docks().show(panel)
+        return drawing_of(plot)
+
+    def show_panel(title: str) -> None:
+        docks().show(title)
+
+    def use_theme(name: str) -> None:
+        session.preferences.setValue("theme", name)
+        apply_theme(name)
+        commands.restyle()
+        session.changed.emit()
+
+    def show_shortcuts() -> None:
+        dialog = ShortcutsDialog(window, built)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.show()
+
     plots = {
-        "lanes": Plotted(lambda: Drawing(window.timeline.plot_size, window.timeline.paint_plot)),
-        "curve": Plotted(lambda: _drawing(window, "Gain curve", window.docks.gain.plot)),
+        "lanes": Plotted(lambda: Drawing(timeline.plot_size, timeline.paint_plot)),
+        "curve": Plotted(lambda: drawing("Gain curve", docks().gain.plot)),
         "sweep": Plotted(
-            lambda: _drawing(window, "Sweep", window.docks.sweep.plot),
-            lambda: None if window.docks.sweep.swept else "Sweep first",
+            lambda: drawing("Sweep", docks().sweep.plot),
+            lambda: None if docks().sweep.swept else "Sweep first",
         ),
         "learning": Plotted(
-            lambda: _drawing(window, "Learning", window.docks.learning.convergence),
-            lambda: window.docks.learning.why_no_curve,
+            lambda: drawing("Learning", docks().learning.convergence),
+            lambda: docks().learning.why_no_curve,
         ),
     }
     quit_ = Command("quit", "&Quit", window.close, ("Ctrl+Q",))
@@ -63,29 +89,27 @@ def menu_bar(window: "Window") -> list[Menu]:
         Command(
             f"panel_{title}",
             title,
-            partial(_show_panel, window, title),
+            partial(show_panel, title),
             (f"Ctrl+F{number}",),
             why_not=Needs(session).video,
         )
         for number, title in enumerate(PANELS, 1)
     )
-    reset = Command(
-        "reset_layout", "&Reset the layout", lambda: window.restoreState(window.first_layout)
-    )
+    reset = Command("reset_layout", "&Reset the layout", lambda: docks().reset())
     themes = tuple(
         Command(
             f"theme_{name}",
             f"&{name.capitalize()}",
-            partial(_use_theme, window, name),
+            partial(use_theme, name),
             checked=partial(_has_theme, name),
         )
         for name in THEMES
     )
     edit = edit_menu(session)
-    return [
+    menus = [
         Menu(
             "&File",
-            (*window.files.items(), None, *Exports(window, session, plots).items(), None, quit_),
+            (*files.items(), None, *Exports(window, session, plots).items(), None, quit_),
         ),
         Menu(edit.text, (*edit.items, None, cancel)),
         select_menu(session),
@@ -107,46 +131,26 @@ def menu_bar(window: "Window") -> list[Menu]:
             (
                 *listening_items(window, session),
                 None,
-                *lab_items(window, session, window.files.open),
+                *lab_items(window, session, files.open),
             ),
         ),
         Menu(
             "&Help",
             (
-                Command(
-                    "shortcuts", "&Keys and gestures", partial(_show_shortcuts, window), ("F1", "?")
-                ),
+                Command("shortcuts", "&Keys and gestures", show_shortcuts, ("F1", "?")),
                 Command("about", "&About", partial(_show_about, window)),
             ),
         ),
     ]
-
-
-def _show_panel(window: "Window", title: str) -> None:
-    window.docks.show(title)
-
-
-def _drawing(window: "Window", panel: str, plot: QWidget) -> Drawing:
-    _show_panel(window, panel)
-    return drawing_of(plot)
+    built = [commands.build(menu) for menu in menus]
+    for menu in built:
+        window.menuBar().addMenu(menu)
+    return built
 
 
 def _has_theme(name: str) -> bool:
     return theme() is THEMES[name]
 
 
-def _use_theme(window: "Window", name: str) -> None:
-    window.session.preferences.setValue("theme", name)
-    apply_theme(name)
-    window.commands.restyle()
-    window.session.changed.emit()
-
-
-def _show_shortcuts(window: "Window") -> None:
-    sheet = ShortcutSheet(window, window.menus)
-    sheet.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    sheet.show()
-
-
-def _show_about(window: "Window") -> None:
+def _show_about(window: QWidget) -> None:
     QMessageBox.about(window, "avworkbench", f"avworkbench {version('avworkbench')}\n\n{ABOUT}")

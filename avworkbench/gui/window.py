@@ -5,19 +5,13 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import (
-    QMainWindow,
-    QSplitter,
-    QStackedWidget,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QVBoxLayout, QWidget
 
 from avworkbench.errors import WorkbenchError
 from avworkbench.gui.commands.command import Actions
 from avworkbench.gui.commands.files import Files
 from avworkbench.gui.docks import Docks
-from avworkbench.gui.menus import menu_bar
+from avworkbench.gui.menus import add_menus
 from avworkbench.gui.panels.display_bar import DisplayBar
 from avworkbench.gui.panels.notice import Notice
 from avworkbench.gui.panels.status import StatusBar
@@ -27,7 +21,7 @@ from avworkbench.gui.state.session import Session
 from avworkbench.gui.views.timeline.timeline import Timeline
 from avworkbench.gui.views.video.pictures import Pictures
 from avworkbench.gui.views.widgets import prompts
-from avworkbench.gui.views.widgets.controls import KeyboardManners, set_reason
+from avworkbench.gui.views.widgets.controls import KeyboardFilter, set_reason
 
 FRAME = QSize(8, 40)
 """Room for the title bar and borders, whose size is unknown until the window shows."""
@@ -44,7 +38,7 @@ def _column(*widgets: QWidget) -> QWidget:
     return column
 
 
-class Window(QMainWindow):
+class MainWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         self.session = session = Session(self)
@@ -55,9 +49,9 @@ class Window(QMainWindow):
             Notice(session),
         )
         self.commands = commands = Actions(self, session)
-        self.menus = [commands.build(menu) for menu in menu_bar(self)]
-        for menu in self.menus:
-            self.menuBar().addMenu(menu)
+        self.menus = add_menus(
+            self, commands, session, self.files, self.pictures, self.timeline, lambda: self.docks
+        )
         self.addToolBar(TransportBar(session, commands.by_name))
         self.setStatusBar(status := StatusBar(session))
         self.status = status
@@ -71,26 +65,25 @@ class Window(QMainWindow):
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(self._splitter)
         self.setCentralWidget(_column(self.notice, self._pages))
-        self.docks = Docks(self, session, commands)
-        self.setAcceptDrops(True)
         self.resize((self.screen().availableSize() - FRAME).boundedTo(QSize(1600, 960)))
+        self.docks: Docks = Docks(self, session, commands)
+        self.setAcceptDrops(True)
         self._had_curve = False
-        self.first_layout = self.saveState()
         self._restore_layout()
         self._connect()
 
     def _connect(self) -> None:
-        session, artist = self.session, self.timeline.lanes.artist
-        KeyboardManners(self).adopt(self)
+        session, renderer = self.session, self.timeline.lanes.renderer
+        KeyboardFilter(self).adopt(self)
         session.transport.use_device(str(session.preferences.value("device", "")) or None)
         session.changed.connect(self._follow_session)
         session.document.history.indexChanged.connect(self._follow_session)
         session.document.opened.connect(self._follow_opening)
         session.failed.connect(partial(prompts.show_failure, self))
         self.timeline.lanes.pointed.connect(self.status.readout.setText)
-        artist.finished.connect(
+        renderer.finished.connect(
             lambda: self.docks.gain.plot.show_histogram(
-                artist.drawn.histogram if artist.drawn else None
+                renderer.drawn.histogram if renderer.drawn else None
             )
         )
         self.commands.restyle()
@@ -168,8 +161,8 @@ class Window(QMainWindow):
         return self.files.may_leave()
 
 
-def workbench(files: list[Path]) -> Window:
-    window = Window()
+def workbench(files: list[Path]) -> MainWindow:
+    window = MainWindow()
     if files:
         try:
             window.files.open(files)
@@ -180,7 +173,7 @@ def workbench(files: list[Path]) -> Window:
     return window
 
 
-def demo(files: list[Path]) -> Window:
+def demo(files: list[Path]) -> MainWindow:
     window = workbench(files)
     window.files.open_demo()
     return window

@@ -18,11 +18,11 @@ def clips(folder: Path) -> list[Path]:
 
 
 def join_utterances(utterances: Sequence[Utterance]) -> Utterance:
-    """The takes one after another, at the first one's rate."""
+    """The utterances one after another, at the first one's rate."""
     rate = utterances[0].rate
     sounds = [soxr.resample(utterance.sound, utterance.rate, rate) for utterance in utterances]
     starts_s = np.cumsum([0, *map(len, sounds[:-1])]) / rate
-    # Frames that outlast their take's sound would run into the next take.
+    # Frames that outlast their utterance's sound would run into the next utterance.
     kept = [utterance.lips.times_s < utterance.duration_s for utterance in utterances]
 
     def joined(parts: Sequence[np.ndarray]) -> np.ndarray:

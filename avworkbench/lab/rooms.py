@@ -40,7 +40,7 @@ class Room:
 
 
 @dataclass(frozen=True, eq=False)
-class Recording:
+class RoomMixture:
     mixture: np.ndarray
     """`(samples, microphones)` float32."""
     images: np.ndarray
@@ -55,7 +55,7 @@ def random_room(seed: int, microphones: int = 2, noise: Noise = "white") -> Room
     return Room(float(rt60_s), float(spacing_m), float(snr_db), microphones, noise, seed)
 
 
-def record(room: Room, sources: np.ndarray, rate: int) -> Recording:
+def record(room: Room, sources: np.ndarray, rate: int) -> RoomMixture:
     """Plays `(samples, talkers)` from left to right in the room. Each keeps its relative level."""
     from scipy.signal import fftconvolve
 
@@ -67,8 +67,8 @@ def record(room: Room, sources: np.ndarray, rate: int) -> Recording:
     responses = _impulse_responses(room.rt60_s, size_m, microphones_m, talkers_m, rate)
 
     images = np.empty((room.microphones, *sources.shape))
-    for microphone, heard in enumerate(responses):
-        for talker, response in enumerate(heard):
+    for microphone, at_microphone in enumerate(responses):
+        for talker, response in enumerate(at_microphone):
             images[microphone, :, talker] = fftconvolve(sources[:, talker], response)[
                 : len(sources)
             ]
@@ -79,7 +79,7 @@ def record(room: Room, sources: np.ndarray, rate: int) -> Recording:
         noise = _diffuse(noise, microphones_m, rate)
     mixture = speech + noise * _rms(speech) / _rms(noise) * 10 ** (-room.snr_db / 20)
     gain = PEAK / max(np.abs(mixture).max(), np.abs(images[0]).max(), PEAK)
-    return Recording((gain * mixture).astype(np.float32), (gain * images[0]).astype(np.float32))
+    return RoomMixture((gain * mixture).astype(np.float32), (gain * images[0]).astype(np.float32))
 
 
 def _rms(signal: np.ndarray, axis: int | None = None) -> np.ndarray:

@@ -1,14 +1,31 @@
-"""CSV files that are safe to open in a spreadsheet."""
+"""Tables as Markdown, as text for a terminal, and as CSV that is safe in a spreadsheet."""
 
 import csv
 import io
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from pathlib import Path
+
+from tabulate import tabulate
 
 from avworkbench.media.atomic import write_text
 
 FORMULA_SIGNS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+
+
+def markdown_table(
+    header: Sequence[str], rows: Iterable[Sequence[object]], numeric: Container[int] | None = None
+) -> str:
+    """Unpadded, so that one changed cell changes one line. By default only column 0 is words."""
+    numeric = range(1, len(header)) if numeric is None else numeric
+    rules = ["--:" if column in numeric else "---" for column in range(len(header))]
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in (header, rules, *rows))
+
+
+def text_table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str = "left") -> str:
+    """The first column is set to the left, and the others as `align` says."""
+    aligns = ["left", *[align] * (len(header) - 1)]
+    return tabulate(rows, header, "plain", disable_numparse=True, colalign=aligns)
 
 
 def _cell(value: object) -> object:

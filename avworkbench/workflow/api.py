@@ -20,10 +20,11 @@ from avworkbench.workflow.export.result import Result
 from avworkbench.workflow.project.document import Project, Settings, Video
 from avworkbench.workflow.project.edits import with_sound
 from avworkbench.workflow.project.file import is_project, load_project, missing_files
+from avworkbench.workflow.stages.enrolment import train_speaker
 from avworkbench.workflow.stages.pipeline import Pipeline
-from avworkbench.workflow.stages.syncing import estimate_offsets, with_offsets
-from avworkbench.workflow.stages.talkers import add_boxes, add_found_faces, warn_of_unseen
-from avworkbench.workflow.storage.speaker import SpeakerModel, train_speaker
+from avworkbench.workflow.stages.preparation import prepare
+from avworkbench.workflow.stages.talkers import add_boxes, warn_of_unseen
+from avworkbench.workflow.storage.speaker import SpeakerModel
 
 if TYPE_CHECKING:
     from avworkbench.engine.audio.metrics import Scores
@@ -89,20 +90,20 @@ def separate(
             raise WorkbenchError("give a list of boxes, each of four numbers: x, y, width, height")
         project = add_boxes(replace(project, talkers=()), [Box(*map(float, roi)) for roi in rois])
 
-    recording = pipeline.recording(project, report.part(0, 0.05))
-    project = add_found_faces(project, pipeline, report.part(0.05, 0.35))
-    if models and len(models) != len(project.talkers):
-        raise WorkbenchError(
-            f"found {len(project.talkers)} talker(s) for {len(models)} speaker model(s); give one "
-            "model a talker, from left to right, or choose the talkers with --roi"
-        )
-    for talker, given, model in zip(project.talkers, listed, models, strict=False):
-        project = project.with_talker(talker.key, speaker=None if given is model else Path(given))
-        pipeline.unsaved_speakers[talker.key] = model
-    pipeline.all_lips(project, report.part(0.35, 0.4))
-    project = with_offsets(project, estimate_offsets(project, pipeline, report.part(0.4, 0.42)))
+    unsearched = [index for index, video in enumerate(project.videos) if not video.searched]
+
+    def with_models(project: Project) -> Project:
+        _check_talkers(project, unsearched, len(models))
+        for talker, given, model in zip(project.talkers, listed, models, strict=False):
+            path = None if given is model else Path(given)
+            project = project.with_talker(talker.key, speaker=path)
+            pipeline.unsaved_speakers[talker.key] = model
+        return project
+
+    project = prepare(project, pipeline, report.part(0, 0.42), with_models)
     warn_of_unseen(project, pipeline)
-    return Result(project, recording, pipeline.separate(project, report.part(0.42, 1)))
+    separated = pipeline.separate(project, report.part(0.42, 1))
+    return Result(project, pipeline.recording(project), separated)
 
 
 def score(estimates: "Signals", references: "Signals", rate: int | None = None) -> list["Scores"]:
@@ -132,6 +133,20 @@ def _open(paths: list[Path], pipeline: Pipeline) -> Project:
             f"{paths[0]}: cannot find {missing[0]}; open it in the window to relink"
         )
     return project
+
+
+def _check_talkers(project: Project, searched_now: Sequence[int], models: int) -> None:
+    for index in searched_now:
+        if not any(talker.video == index for talker in project.talkers):
+            raise WorkbenchError(
+                f"{project.videos[index].path}: no face was found; give each mouth's box with "
+                "--roi X,Y,W,H, or draw the boxes in the window"
+            )
+    if models and models != len(project.talkers):
+        raise WorkbenchError(
+            f"found {len(project.talkers)} talker(s) for {models} speaker model(s); give one "
+            "model a talker, from left to right, or choose the talkers with --roi"
+        )
 
 
 def _choice(

@@ -6,7 +6,7 @@ from avworkbench.progress import SILENT, Progress
 from avworkbench.resources import resource
 from avworkbench.workflow.project.document import Project, Video
 from avworkbench.workflow.stages.pipeline import Pipeline
-from avworkbench.workflow.stages.talkers import add_found_faces
+from avworkbench.workflow.stages.preparation import prepare
 
 DEMO_VIDEO = resource("demo/demo.mp4")
 
@@ -29,4 +29,4 @@ def with_demo_talkers(project: Project) -> Project:
 
 
 def demo_project(pipeline: Pipeline, progress: Progress = SILENT) -> Project:
-    return with_demo_talkers(add_found_faces(demo_without_talkers(), pipeline, progress))
+    return prepare(demo_without_talkers(), pipeline, progress, with_demo_talkers)

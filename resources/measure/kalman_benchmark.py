@@ -13,18 +13,31 @@ from avworkbench.engine.av.demixing import MultichannelInput
 from avworkbench.engine.methods.kalman import batch
 from avworkbench.engine.methods.kalman.cues import UNSEEN, input_cues
 from avworkbench.engine.methods.kalman.excerpts import read_excerpts
-from avworkbench.engine.methods.kalman.model import Form, Model, observe, smooth
+from avworkbench.engine.methods.kalman.methods import demix_abss, demix_avbss, demix_ica
+from avworkbench.engine.methods.kalman.model import Form, StateSpaceModel, observe, smooth
 from avworkbench.engine.methods.kalman.online import OnlineDemixer
 from avworkbench.engine.vision.activity import TICKS_PER_S
+from avworkbench.lab.experiments.method_inputs import inputs_of, sounds_of
+from avworkbench.lab.experiments.papers import MIXING
 from avworkbench.lab.grid import clips, join_utterances, read_utterances
+from avworkbench.lab.scenes.mixing import mix_sounds
+from avworkbench.lab.scenes.recipe import SceneRecipe
+from avworkbench.lab.tables import markdown_table
 from avworkbench.progress import SILENT
 from avworkbench.workflow.storage.spill import spill
-from resources.measure.kalman_study import METHODS, paper_scene
 
 RATE = 16_000
 PASS_SAMPLES = 3 * RATE
 MINUTES = (2, 20)
 REPEATS = 3
+METHODS = {
+    "ICA": partial(demix_ica, paper=False),
+    "ABSS": partial(demix_abss, paper=False),
+    "AVBSS": partial(demix_avbss, paper=False),
+    "AVBSS, equation 7": partial(demix_avbss, paper=True),
+    "ABSS online": partial(demix_abss, paper=False, online=True),
+    "AVBSS online": partial(demix_avbss, paper=False, online=True),
+}
 
 
 def run(corpus: Path) -> str:
@@ -33,7 +46,12 @@ def run(corpus: Path) -> str:
         join_utterances(read_utterances(clips(corpus / "grid" / n / "test")[:4]))
         for n in ("s1", "s4")
     ]
-    inputs, _ = paper_scene(utterances, RATE, snr_db=0, seed=0)
+    recipe = SceneRecipe(snr_db=0, matrix=MIXING)
+    mixture = mix_sounds(sounds_of(utterances, RATE), RATE, recipe).mixture
+    lips = tuple(utterance.lips for utterance in utterances)
+    inputs = MultichannelInput(
+        mixture, RATE, inputs_of(mixture, RATE, lips).activities(), lips=lips
+    )
     duration_s = len(inputs.mixture) / RATE
     rows = _smoothing_rows(inputs)
     for name, method in METHODS.items():
@@ -45,8 +63,7 @@ def run(corpus: Path) -> str:
         for name in "ICA", "AVBSS", "AVBSS online":
             peak = _peak_bytes(partial(METHODS[name], long, progress=SILENT))
             rows[f"{name}, peak allocation, {minutes} min"] = f"{peak / 1e6:.0f} MB"
-    lines = [f"| {name} | {value} |" for name, value in rows.items()]
-    return "\n".join(["| measure | result |", "|---|---|", *lines])
+    return markdown_table(("measure", "result"), rows.items(), numeric=())
 
 
 def _smoothing_rows(inputs: MultichannelInput) -> dict[str, str]:
@@ -65,7 +82,7 @@ def _smoothing_rows(inputs: MultichannelInput) -> dict[str, str]:
     return rows
 
 
-def _statsmodels_pass(model: Model, samples: np.ndarray, states: np.ndarray) -> Callable:
+def _statsmodels_pass(model: StateSpaceModel, samples: np.ndarray, states: np.ndarray) -> Callable:
     from statsmodels.tsa.statespace.kalman_smoother import KalmanSmoother  # For developers only.
 
     identity, own = np.eye(2), (states, np.arange(2))
@@ -76,8 +93,8 @@ def _statsmodels_pass(model: Model, samples: np.ndarray, states: np.ndarray) -> 
         np.diag(model.noise),
         identity,
     )
-    peer["transition"] = identity[:, :, None] * model.decay[own].T
-    peer["state_cov"] = identity[:, :, None] * model.drive[own].T
+    peer["transition"] = identity[:, :, None] * model.ar_coefficient[own].T
+    peer["state_cov"] = identity[:, :, None] * model.process_variance[own].T
     peer.initialize_known(*model.prior)
     # Just what an E step needs, which is what our pass gives.
     peer.set_smoother_output(

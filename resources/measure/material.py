@@ -2,7 +2,6 @@
 
 import itertools
 import tempfile
-from collections.abc import Sequence
 from pathlib import Path
 
 import av
@@ -54,8 +53,3 @@ def repeated(video: Path, minutes: float) -> Path:
                         packet.stream = copies[packet.stream.index]
                         output.mux(packet)
     return path
-
-
-def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
-    lines = [header, ["---", *["--:"] * (len(header) - 1)], *rows]
-    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)

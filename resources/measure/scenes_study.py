@@ -9,11 +9,12 @@ import soxr
 import avworkbench
 from avworkbench.engine.audio.metrics import si_sdr_db
 from avworkbench.engine.core.sliced import read_padded
+from avworkbench.lab.tables import markdown_table
 from avworkbench.media.sound import read_sound
 from avworkbench.workflow.export.result import Result
 from avworkbench.workflow.project.edits import swap_faces
 from avworkbench.workflow.stages.pipeline import Pipeline
-from resources.measure.material import model, repeated, table
+from resources.measure.material import model, repeated
 
 
 def truths(corpus: Path, scene: str) -> list[Path]:
@@ -51,7 +52,7 @@ def wiener(corpus: Path) -> str:
     for name, pair in results.items():
         _, sir, _, si_sdr, stoi = scores(*pair).T
         rows.append([name, both(sir), both(si_sdr), both(stoi, 2)])
-    return table(["Scene (left / right)", "SIR", "SI-SDR", "STOI"], rows)
+    return markdown_table(["Scene (left / right)", "SIR", "SI-SDR", "STOI"], rows)
 
 
 def awkward(corpus: Path) -> str:
@@ -70,7 +71,7 @@ def awkward(corpus: Path) -> str:
         )
         sdrs = [f"{scores(result, references)[:, 0].mean():.1f}" for result in results]
         rows.append([f"`{video.name}`", *sdrs, f"{si_sdr_db(sound, clean):.0f}"])
-    return table(["File", "SDR, `wiener`", "SDR, `auto`", "SNR of its own sound"], rows)
+    return markdown_table(["File", "SDR, `wiener`", "SDR, `auto`", "SNR of its own sound"], rows)
 
 
 def hour(corpus: Path) -> str:
@@ -91,7 +92,7 @@ def hour(corpus: Path) -> str:
             for part in parts
         )
         rows.append([f"`{method}`", *(f"{sdr:.1f}" for sdr in sdrs)])
-    return table(
+    return markdown_table(
         ["Method", "SDR, an early minute", "SDR, the same speech as the last minute"], rows
     )
 

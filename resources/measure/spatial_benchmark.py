@@ -14,6 +14,7 @@ from avworkbench.engine.methods.spatial.method import demix_spatial
 from avworkbench.engine.vision.activity import TICKS_PER_S
 from avworkbench.lab.peers import WINDOWS, Peer
 from avworkbench.lab.rooms import Room
+from avworkbench.lab.tables import markdown_table
 from avworkbench.progress import SILENT
 from avworkbench.workflow.storage.spill import spill
 from resources.measure.spatial_study import FIRST_SEED, PAIRS, TRIO, read_test_utterances, room_case
@@ -24,26 +25,17 @@ MINUTES = (2, 20)
 
 def run(corpus: Path) -> str:
     utterances = read_test_utterances(corpus)
-    scenes = [
-        room_case(utterances, cast, Room(microphones=microphones, seed=FIRST_SEED)).inputs
-        for cast, microphones in ((PAIRS[0], 2), (TRIO, 2), (PAIRS[0], 4))
+    cases = [
+        room_case(utterances, talker_names, Room(microphones=microphones, seed=FIRST_SEED)).inputs
+        for talker_names, microphones in ((PAIRS[0], 2), (TRIO, 2), (PAIRS[0], 4))
     ]
-    lines = [
-        "| talkers | microphones | sound | FastMNMF2 | spatial | times as fast | times real time |",
-        "|--:|--:|--:|--:|--:|--:|--:|",
-        *map(_speed_row, scenes),
-        "",
-        "| sound | most memory allocated at once |",
-        "|--:|--:|",
-        *(
-            f"| {each} min | {_peak_bytes(_looped(scenes[0], each)) / 1e6:.0f} MB |"
-            for each in MINUTES
-        ),
-    ]
-    return "\n".join(lines) + "\n"
+    header = "talkers", "microphones", "sound", "FastMNMF2", "spatial", "times as fast"
+    speed = markdown_table((*header, "times real time"), map(_speed_row, cases))
+    peaks = [(f"{n} min", f"{_peak_bytes(_looped(cases[0], n)) / 1e6:.0f} MB") for n in MINUTES]
+    return f"{speed}\n\n{markdown_table(('sound', 'most memory allocated at once'), peaks)}"
 
 
-def _speed_row(inputs: MultichannelInput) -> str:
+def _speed_row(inputs: MultichannelInput) -> tuple[object, ...]:
     """The best of a few runs, so that compiling is left out, and the peer's faster window."""
 
     def seconds(work: Callable[[], object]) -> float:
@@ -55,14 +47,13 @@ def _speed_row(inputs: MultichannelInput) -> str:
         seconds(partial(Peer("FastMNMF2", window).separate, inputs.mixture[:], talkers))
         for window in WINDOWS
     )
-    return (
-        f"| {talkers} | {inputs.mixture.shape[1]} | {duration_s:.0f} s | {peer_s:.2f} s "
-        f"| {spatial_s:.2f} s | {peer_s / spatial_s:.1f} | {duration_s / spatial_s:.0f} |"
-    )
+    times = f"{duration_s:.0f} s", f"{peer_s:.2f} s", f"{spatial_s:.2f} s"
+    ratios = f"{peer_s / spatial_s:.1f}", f"{duration_s / spatial_s:.0f}"
+    return talkers, inputs.mixture.shape[1], *times, *ratios
 
 
 def _looped(inputs: MultichannelInput, minutes: int) -> MultichannelInput:
-    """The scene's whole seconds over and over, on disk, as the workflow holds a long recording."""
+    """The mixture's whole seconds over and over, on disk, as the workflow holds a long one."""
     loop_s = len(inputs.mixture) // inputs.rate
     count = -(-60 * minutes // loop_s)
 

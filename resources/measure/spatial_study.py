@@ -16,6 +16,7 @@ from avworkbench.engine.vision.activity import Activity, Thresholds, lip_activit
 from avworkbench.lab.grid import clips, join_utterances, read_utterances
 from avworkbench.lab.peers import PEERS
 from avworkbench.lab.rooms import Room, random_room, record
+from avworkbench.lab.tables import markdown_table
 from avworkbench.media.sound import read_sound
 from avworkbench.progress import SILENT
 from avworkbench.workflow.stages.tracking import find_mouths
@@ -49,10 +50,10 @@ def run(corpus: Path) -> str:
     utterances = read_test_utterances(corpus)
     seeds = iter(range(FIRST_SEED, FIRST_SEED + 100))
 
-    def rooms(casts: Sequence[Sequence[str]], microphones: int) -> Iterator[Case]:
-        for cast, seed in zip(casts, seeds, strict=False):
+    def rooms(groups: Sequence[Sequence[str]], microphones: int) -> Iterator[Case]:
+        for talker_names, seed in zip(groups, seeds, strict=False):
             room = random_room(seed, microphones, "white" if seed % 3 else "diffuse")
-            yield room_case(utterances, cast, room)
+            yield room_case(utterances, talker_names, room)
 
     sections = {
         "Two talkers, two microphones": rooms(PAIRS * (ROOMS // len(PAIRS)), 2),
@@ -75,13 +76,15 @@ def read_test_utterances(corpus: Path) -> dict[str, list[Utterance]]:
     }
 
 
-def room_case(utterances: dict[str, list[Utterance]], cast: Sequence[str], room: Room) -> Case:
+def room_case(
+    utterances: dict[str, list[Utterance]], talker_names: Sequence[str], room: Room
+) -> Case:
     """The talkers at equal level, all speaking at once. Two of one voice say different clips."""
     random = np.random.default_rng(room.seed)
     unsaid = {name: iter(random.permutation(len(pool))) for name, pool in utterances.items()}
     joined = [
         join_utterances([utterances[name][next(unsaid[name])] for _ in range(CLIPS_A_TALKER)])
-        for name in cast
+        for name in talker_names
     ]
     sounds = [
         soxr.resample(utterance.sound / utterance.sound.std(), utterance.rate, RATE)
@@ -93,7 +96,7 @@ def room_case(utterances: dict[str, list[Utterance]], cast: Sequence[str], room:
         lip_activity(utterance.lips, length / RATE, Thresholds()) for utterance in joined
     )
     name = (
-        f"{' + '.join(cast)}, {room.rt60_s:.2f} s, {100 * room.spacing_m:.0f} cm, "
+        f"{' + '.join(talker_names)}, {room.rt60_s:.2f} s, {100 * room.spacing_m:.0f} cm, "
         f"{room.snr_db:.0f} dB {room.noise}"
     )
     lips = tuple(utterance.lips for utterance in joined)
@@ -152,6 +155,5 @@ def _best_order_sdr_db(estimates: np.ndarray, images: np.ndarray) -> float:
 
 
 def _table(title: str, results: Sequence[Result]) -> str:
-    rows = [("SDR in dB", *COLUMNS, "which peer"), ("---", *["--:"] * len(COLUMNS), "---")]
-    rows += [(each.name, *(f"{db:.1f}" for db in each.sdr_db), each.peer) for each in results]
-    return "\n".join([f"### {title}", "", *(f"| {' | '.join(row)} |" for row in rows)])
+    rows = [(each.name, *(f"{db:.1f}" for db in each.sdr_db), each.peer) for each in results]
+    return f"### {title}\n\n{markdown_table(('SDR in dB', *COLUMNS, 'which peer'), rows)}"

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import av
 
-from resources.measure.material import model, repeated, table, training_clips
+from avworkbench.lab.tables import markdown_table
+from resources.measure.material import model, repeated, training_clips
 
 # A process inherits its parent's peak memory, so a small one stands between.
 LAUNCH = """
@@ -90,4 +91,4 @@ def run(corpus: Path, *parts: str) -> str:
         video = repeated(corpus / "awkward/duet/1080p-60fps.mp4", 2)
         measure("2 min, 1920×768 at 60 fps, decoding alone", "-c", DECODE, video, video=video)
         separate("The same", video, "wiener")
-    return table(["Command", "Time", "Real time", "Peak memory"], rows)
+    return markdown_table(["Command", "Time", "Real time", "Peak memory"], rows)

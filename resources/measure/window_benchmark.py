@@ -15,11 +15,12 @@ import numpy as np
 from PySide6.QtCore import QEventLoop, QSettings, Qt, QTimer
 
 from avworkbench.gui.app import application
-from avworkbench.gui.window import Window
+from avworkbench.gui.window import MainWindow
+from avworkbench.lab.tables import markdown_table
 from avworkbench.workflow.project.document import Project, Video
+from avworkbench.workflow.stages.enrolment import train_and_save
 from avworkbench.workflow.stages.worker_process import run_in_worker
-from avworkbench.workflow.storage.speaker import train_and_save
-from resources.measure.material import model, repeated, table, training_clips
+from resources.measure.material import model, repeated, training_clips
 
 START_AND_QUIT = """
 from avworkbench.gui.app import application
@@ -66,7 +67,7 @@ def pause(seconds: float) -> None:
 
 class Bench:
     def __init__(self, corpus: Path, video: Path, scratch: Path) -> None:
-        self.window = Window()
+        self.window = MainWindow()
         self.window.show()
         self.session, self.figures = self.window.session, dict[str, str]()
         self._corpus, self._video, self._scratch = corpus, video, scratch
@@ -113,7 +114,7 @@ class Bench:
         for step in range(100):
             began = time.perf_counter()
             self.window.docks.gain.parameters["alpha"].slider.setValue(10 + step * 37 % 80)
-            wait(lambda: lanes.artist.is_current)
+            wait(lambda: lanes.renderer.is_current)
             lanes.repaint()
             drawn_s.append(time.perf_counter() - began)
             wait(lambda: session.transport.player.is_current)
@@ -203,6 +204,6 @@ def run(corpus: Path, *minutes: str) -> str:
         columns = [Bench(corpus, video, Path(scratch)).run() for video in videos.values()]
         app.quit()
     rows = [[name, *(column[name] for column in columns)] for name in columns[0]]
-    return table(
+    return markdown_table(
         ["Measure (target)", *videos], [["Window visible (1.5 s)", *[visible] * len(videos)], *rows]
     )

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit
 
 from avworkbench.gui.state import recovery
 from avworkbench.gui.views.theme import Style, apply_theme
-from avworkbench.gui.window import Window
+from avworkbench.gui.window import MainWindow
 from avworkbench.playback.output import SilentOutput
 from avworkbench.playback.player import Player
 
@@ -54,7 +54,7 @@ class User:
         """Until all background work is done and drawn."""
         self.wait(lambda: self.session.foremost_job is None)
         if self.session.analysis.recording:
-            self.wait(lambda: self.window.timeline.lanes.artist.is_current)
+            self.wait(lambda: self.window.timeline.lanes.renderer.is_current)
             self.wait(lambda: all(picture.is_current for picture in self.window.pictures.pictures))
 
     def press(self, *sequences):
@@ -134,7 +134,7 @@ def new_user(qtbot):
     users = []
 
     def start(silent=True):
-        window = Window()
+        window = MainWindow()
         if silent:
             window.session.transport.player = Player(lambda device, rate: SilentOutput(rate))
         window.resize(1366, 740)

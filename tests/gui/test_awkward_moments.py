@@ -13,6 +13,7 @@ from avworkbench.gui.state.analysis import Analysis
 from avworkbench.workflow.demo import DEMO_VIDEO
 from avworkbench.workflow.display.monitor import Monitor
 from avworkbench.workflow.project.document import Project, Video
+from avworkbench.workflow.project.edits import add_talker
 from avworkbench.workflow.project.file import load_project, save_project
 
 NETWORK = {"digest": {"weights": np.ones(3, np.float32)}}
@@ -37,6 +38,19 @@ def test_what_is_typed_but_not_entered_is_saved(demo_user, tmp_path):
     user.window.close()
     saved = load_project(path)[0].talkers[0]
     assert (saved.name, saved.level_db) == ("Ann", -6)
+
+
+def test_a_box_drawn_while_faces_are_being_found_does_not_add_the_person_twice(
+    user, demo_pipeline, demo_result
+):
+    left, right = (talker.face for talker in demo_result.project.talkers)
+    user.session.analysis.pipeline = demo_pipeline
+    user.window.files.open([DEMO_VIDEO])
+    assert not user.session.project.videos[0].searched
+    user.session.document.edit("Draw", add_talker(user.session.project, 0, keyframe=left))
+    user.wait(lambda: user.session.project.videos[0].searched)
+    talkers = user.session.project.talkers
+    assert [(each.face, each.keyframes) for each in talkers] == [(None, (left,)), (right, ())]
 
 
 def test_a_network_is_not_saved_into_the_next_project(user, trained_project, tmp_path):
@@ -147,4 +161,4 @@ def test_the_selection_stays_within_a_shorter_sound(user, tmp_path):
 def test_a_forgotten_true_source_gives_way_to_the_mixture(demo_user):
     demo_user.press("T")
     demo_user.choose("drop_truth")
-    assert demo_user.session.transport.heard == Monitor()
+    assert demo_user.session.transport.monitor == Monitor()

@@ -5,7 +5,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QAbstractButton, QApplication, QTabBar, QToolBar
 
 from avworkbench.gui.views.theme import THEMES, theme
-from avworkbench.gui.views.widgets.shortcut_sheet import ShortcutSheet
+from avworkbench.gui.views.widgets.shortcuts_dialog import ShortcutsDialog
 
 
 def test_every_disabled_control_says_why(user):
@@ -32,7 +32,7 @@ def test_no_two_commands_share_a_key(user):
 
 def test_the_sheet_lists_the_keys(demo_user):
     demo_user.press("F1")
-    tree = demo_user.window.findChild(ShortcutSheet).tree
+    tree = demo_user.window.findChild(ShortcutsDialog).tree
     groups = (tree.topLevelItem(index) for index in range(tree.topLevelItemCount()))
     rows = {g.child(n).text(0): g.child(n).text(1) for g in groups for n in range(g.childCount())}
     assert rows["Export sound"] == "Ctrl+Shift+E" and rows["Loop"] == "L"

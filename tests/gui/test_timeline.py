@@ -57,7 +57,7 @@ def test_every_kind_of_lane_is_drawn_and_can_be_heard(demo_user):
     talker = user.session.talker
     own = {lane.id.signal: lane for lane in lanes.lanes if lane.talker in (talker, None)}
     assert set(own) == set(Signal)
-    values = {signal: lanes.artist.drawn.lanes[lane.id].values for signal, lane in own.items()}
+    values = {signal: lanes.renderer.drawn.lanes[lane.id].values for signal, lane in own.items()}
     loud = values[Signal.MIXTURE] > -60
     estimate, removed, mixture = (
         10 ** (values[s][loud] / 20) for s in (Signal.ESTIMATE, Signal.REMOVED, Signal.MIXTURE)
@@ -65,7 +65,7 @@ def test_every_kind_of_lane_is_drawn_and_can_be_heard(demo_user):
     np.testing.assert_allclose(estimate + removed, mixture, rtol=1e-3)
     np.testing.assert_allclose(estimate / mixture, values[Signal.GAIN][loud], atol=1e-3)
     user.click(lanes, title_rect(own[Signal.REMOVED], lanes.fontMetrics()).center())
-    assert user.session.transport.heard.signal is Signal.REMOVED
+    assert user.session.transport.monitor.signal is Signal.REMOVED
 
 
 def test_the_pointer_reads_out_time_frequency_and_level(demo_user):

@@ -38,9 +38,9 @@ def test_open_listen_bend_export_and_repeat_from_the_command_line(user, tmp_path
 
     window.timeline.setFocus()
     user.press("2", "Space")
-    assert session.transport.heard == Monitor(Signal.ESTIMATE, frozenset([session.talker.key]))
+    assert session.transport.monitor == Monitor(Signal.ESTIMATE, frozenset([session.talker.key]))
     lanes = window.timeline.lanes
-    before = lanes.artist.drawn.lanes[lanes.lanes[2].id].values
+    before = lanes.renderer.drawn.lanes[lanes.lanes[2].id].values
     slider = window.docks.gain.parameters["alpha"].slider
     user.drag(slider, slider_point(slider, 0.4), slider_point(slider, 0.7))
     user.wait(lambda: session.transport.position_s > 0.3)
@@ -48,7 +48,7 @@ def test_open_listen_bend_export_and_repeat_from_the_command_line(user, tmp_path
     user.press("Space")
     user.settle()
     assert (session.curve.kind, session.curve.alpha) == ("h2", pytest.approx(0.7, abs=0.03))
-    assert lanes.artist.drawn.lanes[lanes.lanes[2].id].values.mean() < before.mean() - 10
+    assert lanes.renderer.drawn.lanes[lanes.lanes[2].id].values.mean() < before.mean() - 10
 
     user.will_answer(tmp_path / "window")
     user.press("Ctrl+Shift+E")

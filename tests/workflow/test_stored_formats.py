@@ -18,6 +18,7 @@ from avworkbench.engine.vision.boxes import Box, Keyframe
 from avworkbench.errors import WorkbenchError
 from avworkbench.workflow.project.document import Project, Settings, Snapshot, Talker, Video
 from avworkbench.workflow.project.file import load_project, missing_files, relink, save_project
+from avworkbench.workflow.stages import enrolment
 from avworkbench.workflow.storage import speaker
 from avworkbench.workflow.storage.speaker import SpeakerModel
 
@@ -101,7 +102,7 @@ def test_the_released_speaker_format_opens_whole():
 def test_a_speaker_model_keeps_its_takes_and_refits_when_the_recipe_changes(
     solo_clips, tmp_path, monkeypatch
 ):
-    trained = speaker.train_speaker([solo_clips[0] / "a.mkv"])
+    trained = enrolment.train_speaker([solo_clips[0] / "a.mkv"])
     trained.save(tmp_path / "a.avspeaker")
     loaded = SpeakerModel.load(tmp_path / "a.avspeaker")
     (before,), (after,) = trained.utterances(), loaded.utterances()

@@ -95,10 +95,11 @@ class Boxes:
         )
 
     def _place(self) -> None:
-        cast = {talker.video for talker in self._session.project.talkers}
+        with_talkers = {talker.video for talker in self._session.project.talkers}
         pictures = self._pictures.pictures
         picture = next(
-            (p for p in pictures if p.index not in cast), self._pictures.of(self._session.talker)
+            (p for p in pictures if p.index not in with_talkers),
+            self._pictures.of(self._session.talker),
         )
         if picture.info:
             side, middle = PLACED_SHARE * picture.info.height, picture.canvas.viewRect().center()

@@ -1,4 +1,4 @@
-"""Commands are declared as data. Menus, toolbars and the shortcut sheet are built from them."""
+"""Commands are declared as data. Menus, toolbars and the list of shortcuts are built from them."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass

@@ -14,13 +14,14 @@ from avworkbench.gui.views.widgets.export_dialog import ExportDialog
 from avworkbench.gui.views.widgets.plot_export import Drawing, export_plot
 from avworkbench.media.remux import SOUND_CODECS, suitable_suffix
 from avworkbench.progress import Progress
+from avworkbench.workflow.display.monitor import remix_gains
 from avworkbench.workflow.export.files import (
     TEXTGRID_SUFFIX,
     export_activity,
     export_mix,
     export_video,
 )
-from avworkbench.workflow.export.result import remix_gains, sound_format, track_paths
+from avworkbench.workflow.export.result import sound_format, track_paths
 
 
 class Plotted(NamedTuple):

@@ -15,8 +15,9 @@ from avworkbench.gui.views.widgets.controls import literal
 from avworkbench.media.sound import open_sound
 from avworkbench.workflow.project import edits
 from avworkbench.workflow.project.document import COLOURS, MAX_TALKERS, Talker
+from avworkbench.workflow.stages.enrolment import train_and_save
 from avworkbench.workflow.stages.worker_process import run_in_worker
-from avworkbench.workflow.storage.speaker import SPEAKER_SUFFIX, SpeakerModel, train_and_save
+from avworkbench.workflow.storage.speaker import SPEAKER_SUFFIX, SpeakerModel
 
 MODEL_KINDS = {SPEAKER_SUFFIX: "Speaker model"}
 

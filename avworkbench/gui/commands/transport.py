@@ -154,7 +154,7 @@ def _listen_menu(session: Session) -> Menu:
 
     def hear_talker(index: int) -> None:
         session.choose_talker(session.project.talkers[index].key)
-        transport.hear(alone(Signal.ESTIMATE, index))
+        transport.set_monitor(alone(Signal.ESTIMATE, index))
 
     def talker_command(index: int) -> Command:
         return Command(
@@ -163,7 +163,7 @@ def _listen_menu(session: Session) -> Menu:
             partial(hear_talker, index),
             (str(index + 1),),
             why_not=needs.result,
-            checked=lambda: transport.heard == alone(Signal.ESTIMATE, index),
+            checked=lambda: transport.monitor == alone(Signal.ESTIMATE, index),
             title=lambda: next((talker.name for talker in session.project.talkers[index:]), None),
         )
 
@@ -178,40 +178,40 @@ def _listen_menu(session: Session) -> Menu:
             Command(
                 "hear_mixture",
                 "Listen to the mixture",
-                lambda: transport.hear(Monitor()),
+                lambda: transport.set_monitor(Monitor()),
                 ("0",),
                 None,
                 "Mixture",
                 needs.sound,
-                lambda: transport.heard == Monitor(),
+                lambda: transport.monitor == Monitor(),
             ),
             *map(talker_command, range(MAX_TALKERS)),
             Command(
                 "hear_remix",
                 "Listen to the remix",
-                lambda: transport.hear(remix),
+                lambda: transport.set_monitor(remix),
                 ("9",),
                 None,
                 "Remix",
                 needs.result,
-                lambda: transport.heard == remix,
+                lambda: transport.monitor == remix,
             ),
             None,
             Command(
                 "hear_removed",
                 "Listen to what was removed",
-                lambda: transport.hear(alone(Signal.REMOVED)),
+                lambda: transport.set_monitor(alone(Signal.REMOVED)),
                 ("R",),
                 why_not=needs.result,
-                checked=lambda: transport.heard.signal is Signal.REMOVED,
+                checked=lambda: transport.monitor.signal is Signal.REMOVED,
             ),
             Command(
                 "hear_truth",
                 "Listen to the true source",
-                lambda: transport.hear(alone(Signal.TRUTH)),
+                lambda: transport.set_monitor(alone(Signal.TRUTH)),
                 ("T",),
                 why_not=needs_truth,
-                checked=lambda: transport.heard.signal is Signal.TRUTH,
+                checked=lambda: transport.monitor.signal is Signal.TRUTH,
             ),
         ),
     )

@@ -26,11 +26,11 @@ from avworkbench.lab.scenes.recipe import (
     LONGEST_S,
     SIR_LIMITS_DB,
     SNR_LIMITS_DB,
-    Recipe,
+    SceneRecipe,
     parse_matrix,
 )
 
-Order = tuple[list[Path], Recipe, Path]
+Order = tuple[list[Path], SceneRecipe, Path]
 """The arguments of `make_scene`."""
 
 ABOUT = (
@@ -96,7 +96,7 @@ class SceneDialog(FormDialog[Order]):
                 microphones=self.microphones.value(),
                 noise="diffuse" if self.diffuse.isChecked() else "white",
             )
-        recipe = Recipe(
+        recipe = SceneRecipe(
             sir_db=self.sir.value(),
             snr_db=self.snr.value() if self.noisy.isChecked() else None,
             matrix=parse_matrix(self.matrix.text()) if kind == MATRIX else None,

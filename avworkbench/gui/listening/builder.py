@@ -38,7 +38,7 @@ from avworkbench.lab.listening.plan import (
     Kind,
     trial_count,
 )
-from avworkbench.lab.listening.recipe import SHORTEST_S, Excerpt, Recipe
+from avworkbench.lab.listening.recipe import SHORTEST_S, Excerpt, ListeningRecipe
 from avworkbench.media.sound import open_sound
 from avworkbench.workflow.project.document import Project
 
@@ -160,8 +160,8 @@ class Builder(QDialog):
     def _path(self) -> Path:
         return prompts.last_folder() / Path(self.folder.text().strip()).expanduser()
 
-    def _recipe(self) -> Recipe:
-        return Recipe(
+    def _recipe(self) -> ListeningRecipe:
+        return ListeningRecipe(
             self._kind,
             self.conditions.chosen,
             self.excerpts.excerpts,

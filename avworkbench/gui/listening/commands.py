@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from avworkbench.gui.listening.builder import Builder
     from avworkbench.lab.listening.findings import Findings
     from avworkbench.lab.listening.folder import Folder
-    from avworkbench.lab.listening.recipe import Recipe
+    from avworkbench.lab.listening.recipe import ListeningRecipe
 
 
 class _Listening:
@@ -65,7 +65,7 @@ class _Listening:
             self._builder.deleteLater()
         self._builder = None
 
-    def _start_building(self, recipe: "Recipe", path: Path) -> None:
+    def _start_building(self, recipe: "ListeningRecipe", path: Path) -> None:
         from avworkbench.lab.listening.building import build_test
 
         work = partial(build_test, recipe, path, self._session.analysis.pipeline)

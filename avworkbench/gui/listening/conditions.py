@@ -18,7 +18,7 @@ CHECKED, UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 ROW_HEIGHT_PX = 26
 
 
-class _Row(QTreeWidgetItem):
+class _ConditionRow(QTreeWidgetItem):
     def __init__(self, name: str, about: str, origin: Origin | None, ticked: bool) -> None:
         """An origin of None stands for the window's settings, as they are when it is built."""
         super().__init__([name, about])
@@ -40,18 +40,18 @@ class ConditionList(QTreeWidget):
         self.setHeaderLabels(["Name", "From"])
         self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
         self.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
-        self.rows: list[_Row] = []
+        self.rows: list[_ConditionRow] = []
         self._session = session
         self._snapshots: set[Snapshot] = set()
         project, recording = session.project, session.analysis.recording
         if recording and project.talkers:
-            self._add(_Row(MIXTURE, "The recording", Sound.MIXTURE, True))
-            self._add(_Row(REFERENCE, "The true source", Sound.TRUTH, False))
-            self._add(_Row("current", "The window's method and curve", None, True))
+            self._add(_ConditionRow(MIXTURE, "The recording", Sound.MIXTURE, True))
+            self._add(_ConditionRow(REFERENCE, "The true source", Sound.TRUTH, False))
+            self._add(_ConditionRow("current", "The window's method and curve", None, True))
             for name, method in METHODS.items():
                 if method.microphones <= recording.microphones.shape[1]:
                     about = f"{method.title}, with its defaults"
-                    self._add(_Row(name, about, Settings(MethodSettings(name)), False))
+                    self._add(_ConditionRow(name, about, Settings(MethodSettings(name)), False))
         self.itemChanged.connect(lambda: self.changed.emit())
         self.itemActivated.connect(lambda row: self.editItem(row, 0))
 
@@ -67,7 +67,7 @@ class ConditionList(QTreeWidget):
         for snapshot in self._session.project.snapshots:
             if snapshot not in self._snapshots:
                 self._snapshots.add(snapshot)
-                self._add(_Row(snapshot.name, "A snapshot", snapshot.settings, False))
+                self._add(_ConditionRow(snapshot.name, "A snapshot", snapshot.settings, False))
 
     def add_files(self, paths: Sequence[Path], role: str | None) -> None:
         """As a new condition, or as the reference or the mixture in place of the present one."""
@@ -76,7 +76,7 @@ class ConditionList(QTreeWidget):
             self.takeTopLevelItem(self.indexOfTopLevelItem(row))
         name = role or (paths[0].stem if len(paths) == 1 else paths[0].parent.name)
         about = ", ".join(path.name for path in paths)
-        self._add(row := _Row(name, about, tuple(paths), True))
+        self._add(row := _ConditionRow(name, about, tuple(paths), True))
         self.setCurrentItem(row)
         self.changed.emit()
 
@@ -85,6 +85,6 @@ class ConditionList(QTreeWidget):
             if row.text(0) in names:
                 row.setCheckState(0, CHECKED)
 
-    def _add(self, row: _Row) -> None:
+    def _add(self, row: _ConditionRow) -> None:
         self.rows.append(row)
         self.addTopLevelItem(row)

@@ -15,7 +15,7 @@ WORDS_COLUMN = 3
 
 
 @dataclass(frozen=True, eq=False)
-class _Row:
+class _ExcerptRow:
     track: QComboBox
     start: NumberBox
     stop: NumberBox
@@ -33,7 +33,7 @@ class ExcerptTable(QTableWidget):
         self.setTabKeyNavigation(False)
         self.setSelectionMode(QTableWidget.SelectionMode.NoSelection)
         self.setHorizontalHeaderLabels(["Talker or clip", "From", "To", "Words spoken", ""])
-        self.rows: list[_Row] = []
+        self.rows: list[_ExcerptRow] = []
         self._tracks: Sequence[str] = ()
 
     @property
@@ -64,7 +64,7 @@ class ExcerptTable(QTableWidget):
 
     def add(self, excerpt: Excerpt) -> None:
         start, stop = (NumberBox(name, 0, MAX_DURATION_S, 0.1, 2, " s") for name in ("From", "To"))
-        row = _Row(
+        row = _ExcerptRow(
             QComboBox(), start, stop, QLineEdit(maxLength=MAX_TEXT), QToolButton(autoRaise=True)
         )
         row.track.setAccessibleName("Talker or clip")
@@ -88,7 +88,7 @@ class ExcerptTable(QTableWidget):
         self.scrollToBottom()
         self.changed.emit()
 
-    def _remove(self, row: _Row) -> None:
+    def _remove(self, row: _ExcerptRow) -> None:
         self.removeRow(self.rows.index(row))
         self.rows.remove(row)
         self.changed.emit()

@@ -18,7 +18,7 @@ def _y_px(widget: QWidget, rating: float) -> float:
     return MARGIN_PX + (1 - rating / TOP_RATING) * (widget.height() - 2 * MARGIN_PX)
 
 
-class Scale(QWidget):
+class RatingScale(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.setMinimumWidth(self.fontMetrics().horizontalAdvance("Excellent  100  "))

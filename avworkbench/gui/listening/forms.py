@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from avworkbench.gui.listening.audition import Audition
-from avworkbench.gui.listening.faders import Fader, Scale
+from avworkbench.gui.listening.faders import Fader, RatingScale
 from avworkbench.gui.views.theme import icon
 from avworkbench.gui.views.widgets.controls import on_click
 from avworkbench.lab.listening.plan import MAX_TEXT
@@ -26,7 +26,7 @@ Keys = dict[str | int, Callable[[], object]]
 """By the character typed, or by Qt's code for a key that types none."""
 
 
-class Form(QWidget):
+class AnswerForm(QWidget):
     changed = Signal()
     keys_help = ""
     unanswered = ""
@@ -67,7 +67,7 @@ class Form(QWidget):
         return button
 
 
-class ChoiceForm(Form):
+class ChoiceForm(AnswerForm):
     unanswered = "Choose A or B."
 
     def __init__(self, audition: Audition, has_x: bool) -> None:
@@ -101,7 +101,7 @@ class ChoiceForm(Form):
         return self.choices.checkedId() if self.choices.checkedButton() else None
 
 
-class RatingForm(Form):
+class RatingForm(AnswerForm):
     keys_help = "1–9  play     0, R  reference     H, L  step     J, K  rate (Shift: by 10)"
     unanswered = "Rate every sound."
 
@@ -119,7 +119,7 @@ class RatingForm(Form):
             fader.wanted.connect(partial(audition.select, index))
             fader.rated.connect(self.changed)
         grid.addWidget(self._add_button("Reference", "0r", 52), 0, 0)
-        grid.addWidget(Scale(), 1, 0)
+        grid.addWidget(RatingScale(), 1, 0)
         grid.setRowStretch(1, 1)
         steps: dict[str | int, int] = {
             "j": -1,
@@ -154,7 +154,7 @@ class RatingForm(Form):
         self._audition.select(0 if selected is None else (selected + step) % len(self.buttons))
 
 
-class TypingForm(Form):
+class TypingForm(AnswerForm):
     keys_help = "Ctrl+R  play again"
 
     def __init__(self, audition: Audition) -> None:

@@ -25,12 +25,12 @@ from avworkbench.gui.listening.wording import heading
 from avworkbench.gui.views.theme import is_theme_change, theme
 from avworkbench.gui.views.widgets import prompts
 from avworkbench.gui.views.widgets.controls import PlainLabel, on_click, set_reason
-from avworkbench.lab.listening.figure import Inks, draw_findings
+from avworkbench.lab.listening.figure import PlotColours, draw_findings
 from avworkbench.lab.listening.findings import Findings, analyse
 from avworkbench.lab.listening.folder import ANSWERS_SUFFIX, PLAN_FILE
 from avworkbench.lab.listening.merging import merge
 from avworkbench.lab.listening.report import (
-    Table,
+    ResultsTable,
     remarks,
     result_paths,
     summary_tables,
@@ -41,7 +41,7 @@ LEAST_PX_PER_INCH = 90
 NOBODY = "Nobody has answered this test yet. Take it here, or merge answers from other machines."
 
 
-def _table_view(table: Table) -> QTableWidget:
+def _table_view(table: ResultsTable) -> QTableWidget:
     view = QTableWidget(len(table.rows), len(table.header))
     view.setAlternatingRowColors(True)
     view.setShowGrid(False)
@@ -130,8 +130,8 @@ class ResultsView(QDialog):
 
     def _draw(self) -> None:
         colours = theme()
-        inks = Inks(colours.base, colours.text, colours.line, colours.accent)
-        figure = draw_findings(self.findings, inks)
+        plot_colours = PlotColours(colours.base, colours.text, colours.line, colours.accent)
+        figure = draw_findings(self.findings, plot_colours)
         height_px = round(figure.get_figheight() * LEAST_PX_PER_INCH)
         canvas = FigureCanvasQTAgg(figure)
         canvas.setMinimumSize(480, height_px)

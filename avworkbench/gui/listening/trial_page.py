@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from avworkbench.gui.listening.audition import Audition
-from avworkbench.gui.listening.forms import ChoiceForm, Form, Keys, RatingForm, TypingForm
+from avworkbench.gui.listening.forms import AnswerForm, ChoiceForm, Keys, RatingForm, TypingForm
 from avworkbench.gui.listening.position_bar import PositionBar
 from avworkbench.gui.listening.screen import Screen
 from avworkbench.gui.listening.wording import QUESTIONS, heading
@@ -37,7 +37,7 @@ class TrialPage(QWidget):
 
     def __init__(self, folder: Folder, audition: Audition) -> None:
         super().__init__(focusPolicy=Qt.FocusPolicy.ClickFocus)
-        self.form: Form | None = None
+        self.form: AnswerForm | None = None
         self._folder, self._audition, self._kind = folder, audition, folder.plan.kind
         self._trial, self._started_s = Trial(0, ()), 0.0
         self.count, self.hint = PlainLabel(faint=True), PlainLabel(faint=True)
@@ -126,7 +126,7 @@ class TrialPage(QWidget):
             audition.toggle()
         self._refresh()
 
-    def _new_form(self, trial: Trial) -> Form:
+    def _new_form(self, trial: Trial) -> AnswerForm:
         if self._kind is Kind.MUSHRA:
             return RatingForm(self._audition, len(trial.order))
         if self._kind is Kind.INTELLIGIBILITY:

@@ -22,7 +22,7 @@ from avworkbench.gui.listening.audition import Audition
 from avworkbench.gui.listening.trial_page import TrialPage
 from avworkbench.gui.listening.wording import BRIEFINGS, heading
 from avworkbench.gui.panels.notice import AMBER
-from avworkbench.gui.views.theme import ink_on
+from avworkbench.gui.views.theme import text_colour_on
 from avworkbench.gui.views.widgets.controls import PlainLabel, on_click
 from avworkbench.lab.listening.folder import Folder
 from avworkbench.lab.listening.order import practice_trial, schedule
@@ -62,7 +62,9 @@ class ListeningWindow(QWidget):
         self.sitting: Sitting | None = None
         self._folder, self._practising, self._on_show = folder, True, 0
         self.banner = PlainLabel(wraps=True)
-        self.banner.setStyleSheet(f"background: {AMBER}; color: {ink_on(AMBER)}; padding: 10px")
+        self.banner.setStyleSheet(
+            f"background: {AMBER}; color: {text_colour_on(AMBER)}; padding: 10px"
+        )
         self.trial = TrialPage(folder, self.audition)
         self.thanks = PlainLabel(wraps=True)
         self.done = QPushButton("Close", autoDefault=True)

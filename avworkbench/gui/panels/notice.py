@@ -84,11 +84,11 @@ class Notice(QWidget):
             return error, ("Try again", analysis.resume)
         if analysis.stopped:
             return "Analysis was stopped.", ("Resume", analysis.resume)
-        cast = {talker.video for talker in session.project.talkers}
+        with_talkers = {talker.video for talker in session.project.talkers}
         faceless = [
             f"No face was found in {video.path.name}. Draw a box around each mouth."
             for index, video in enumerate(session.project.videos)
-            if video.searched and index not in cast
+            if video.searched and index not in with_talkers
         ]
         if not (remarks := self._remarks()):
             return "\n".join(faceless), ("Draw a box", lambda: session.set_drawing(True))

@@ -121,12 +121,12 @@ class TalkerCard(QFrame):
                 row.addWidget(widget)
 
     def show_talker(self, talker: Talker) -> None:
-        heard = self._session.transport.heard
+        monitor = self._session.transport.monitor
         if not self.name.isModified() and self.name.text() != talker.name:
             with QSignalBlocker(self.name):
                 self.name.setText(talker.name)
                 self.name.setCursorPosition(0)
-        self.solo.setChecked(heard.signal is Signal.ESTIMATE and talker.key in heard.solo)
+        self.solo.setChecked(monitor.signal is Signal.ESTIMATE and talker.key in monitor.solo)
         self.mute.setChecked(talker.muted)
         self.level.show_value(talker.level_db)
         self.model.setText(

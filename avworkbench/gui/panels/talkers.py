@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QMenu, QToolButton, QVBoxLayout, QWidget
 
 from avworkbench.gui.panels.talker_card import TalkerCard
 from avworkbench.gui.state.session import Session
-from avworkbench.gui.views.widgets.controls import KeyboardManners, scroller
+from avworkbench.gui.views.widgets.controls import KeyboardFilter, scroller
 
 
 class TalkersPanel(QWidget):
@@ -14,7 +14,7 @@ class TalkersPanel(QWidget):
         super().__init__()
         self.cards: list[TalkerCard] = []
         self._session, self._menus = session, (model_menu, more_menu)
-        self._manners = KeyboardManners(self)
+        self._keyboard_filter = KeyboardFilter(self)
         self.add = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.add.setDefaultAction(add)
         frame = QVBoxLayout(self)
@@ -41,6 +41,6 @@ class TalkersPanel(QWidget):
                 card.deleteLater()
             for index, card in enumerate(self.cards):
                 self._layout.insertWidget(index, card)
-                self._manners.adopt(card)
+                self._keyboard_filter.adopt(card)
         for card, talker in zip(self.cards, talkers, strict=True):
             card.show_talker(talker)

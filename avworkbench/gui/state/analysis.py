@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Signal
@@ -12,24 +11,22 @@ from avworkbench.engine.av.active_speaker.segments import Segment
 from avworkbench.engine.core.sliced import SlicedArray
 from avworkbench.engine.methods.protocol import Adaptation, MethodResult
 from avworkbench.engine.vision.activity import Activity
-from avworkbench.engine.vision.boxes import Keyframe
 from avworkbench.engine.vision.lips import Lips
 from avworkbench.gui.state.document import Document
 from avworkbench.gui.state.jobs import Stage
 from avworkbench.progress import Progress
 from avworkbench.workflow.display.peaks import Peaks
 from avworkbench.workflow.export.result import Result
-from avworkbench.workflow.project.document import MAX_TALKERS, Project
-from avworkbench.workflow.project.edits import add_faces
+from avworkbench.workflow.project.document import Project
 from avworkbench.workflow.stages.pipeline import (
     Pipeline,
     inputs_key,
     separation_key,
-    sound_key,
-    track_key,
 )
+from avworkbench.workflow.stages.preparation import FACES, LIPS, SOUND, STEPS, PreparationStep
 from avworkbench.workflow.stages.recording import Recording
-from avworkbench.workflow.stages.syncing import estimate_offsets, unsynced, with_offsets
+from avworkbench.workflow.stages.syncing import unsynced
+from avworkbench.workflow.stages.talkers import add_found_faces
 from avworkbench.workflow.storage.memo import stamp
 
 T = TypeVar("T")
@@ -52,11 +49,6 @@ def _keys(project: Project) -> tuple[int, ...]:
     return tuple(talker.key for talker in project.talkers)
 
 
-def _clock(project: Project) -> object:
-    """Offsets that were found against one sound do not hold against another."""
-    return project.audio or [video.path for video in project.videos[:1]]
-
-
 def _by_key(project: Project, values: Sequence[T]) -> dict[int, T]:
     return dict(zip(_keys(project), values, strict=True))
 
@@ -73,16 +65,18 @@ class Analysis(QObject):
         """Applied once the first video's faces have become talkers."""
         self._document = document
         self.sound: Stage[Sound] = Stage(self, self._update)
-        self.faces: Stage[dict[Path, list[Keyframe]]] = Stage(self, self._update)
         self.lips: Stage[dict[int, Lips]] = Stage(self, self._update)
-        self.offsets: Stage[dict[Path, float]] = Stage(self, self._update)
         self.activities: Stage[dict[int, Activity]] = Stage(self, self._update)
         self.solo: Stage[dict[int, Sequence[Segment]]] = Stage(self, self._update)
         self.references: Stage[dict[int, SlicedArray]] = Stage(self, self._update)
         self.separated: Stage[Separated] = Stage(self, self._update)
+        shown: dict[PreparationStep, Stage[Any]] = {SOUND: self.sound, LIPS: self.lips}
+        self._preparation: dict[PreparationStep, Stage[Any]] = {
+            step: shown.get(step) or Stage(self, self._update) for step in STEPS
+        }
         self.stages: tuple[Stage[Any], ...] = (
-            *(self.sound, self.faces, self.lips, self.offsets, self.activities),
-            *(self.solo, self.references, self.separated),
+            *self._preparation.values(),
+            *(self.activities, self.solo, self.references, self.separated),
         )
         document.opened.connect(self._forget)
         document.changed.connect(self._update)
@@ -145,73 +139,36 @@ class Analysis(QObject):
 
     def _update(self) -> None:
         project = self._document.project
-        self._want_sound(project)
-        self._want_faces(project)
-        if self.faces.ready and not all(video.searched for video in project.videos):
-            self._document.amend(self._cast)
-            return
-        self._want_lips(project)
-        self._want_offsets(project)
-        if self.offsets.ready:
-            self._document.amend(partial(self._sync, _clock(project)))
-            return
+        if not project.videos:
+            self.sound.clear()
+        for step, stage in self._preparation.items():
+            can_run = all(self._preparation[needed].ready for needed in step.needs)
+            run = self._read_sound if step is SOUND else step.run
+            stage.want(step.key(project) if can_run else None, partial(run, project, self.pipeline))
+            apply = partial(self._apply, step, stage.value)
+            if stage.ready and apply(project) != project:
+                # The amendment's signal brings us back here.
+                self._document.amend(apply)
+                return
         self._want_references(project)
         self._want_separation(project)
         self.changed.emit()
 
-    def _want_sound(self, project: Project) -> None:
-        def read(progress: Progress) -> Sound:
-            def play_meanwhile(filling: Recording) -> None:
-                self.sound.show_early(Sound(filling, Peaks(filling.mixture)))
+    def _read_sound(self, project: Project, pipeline: Pipeline, progress: Progress) -> Sound:
+        def play_meanwhile(filling: Recording) -> None:
+            self.sound.show_early(Sound(filling, Peaks(filling.mixture)))
 
-            recording = self.pipeline.recording(project, progress, play_meanwhile)
-            peaks = Peaks(recording.mixture)
-            peaks.read_up_to(recording.length)
-            return Sound(recording, peaks)
+        recording = pipeline.recording(project, progress, play_meanwhile)
+        peaks = Peaks(recording.mixture)
+        peaks.read_up_to(recording.length)
+        return Sound(recording, peaks)
 
-        self.sound.want(sound_key(project) if project.videos else None, read)
-        if not project.videos:
-            self.sound.clear()
-
-    def _want_faces(self, project: Project) -> None:
-        with_faces = {talker.video for talker in project.talkers if talker.face}
-        paths = [
-            v.path for at, v in enumerate(project.videos) if not v.searched or at in with_faces
-        ]
-
-        def find(progress: Progress) -> dict[Path, list[Keyframe]]:
-            steps = (progress.step(index, len(paths)) for index in range(len(paths)))
-            return {path: self.pipeline.sightings(path, next(steps)) for path in paths}
-
-        self.faces.want(tuple(map(stamp, paths)) if project.videos else None, find)
-
-    def _cast(self, project: Project) -> Project:
-        found = self.faces.value or {}
-        for index, video in enumerate(project.videos):
-            if not video.searched and video.path in found:
-                room = MAX_TALKERS - len(project.talkers)
-                project = add_faces(project, index, found[video.path][:room])
-                project = project if index else self.on_talkers_added(project)
-        return project
-
-    def _want_lips(self, project: Project) -> None:
-        def track(progress: Progress) -> dict[int, Lips]:
-            return _by_key(project, self.pipeline.all_lips(project, progress))
-
-        offsets_s = tuple(video.offset_s for video in project.videos)
-        key = _keys(project), tuple(track_key(project, t) for t in project.talkers), offsets_s
-        self.lips.want(key if self.faces.ready else None, track)
-
-    def _want_offsets(self, project: Project) -> None:
-        can_run = self.sound.ready and self.lips.ready and unsynced(project)
-        self.offsets.want(
-            (inputs_key(project), tuple(unsynced(project))) if can_run else None,
-            partial(estimate_offsets, project, self.pipeline),
-        )
-
-    def _sync(self, clock: object, project: Project) -> Project:
-        offsets_s = self.offsets.value or {}
-        return with_offsets(project, offsets_s) if _clock(project) == clock else project
+    def _apply(self, step: PreparationStep, found: Any, project: Project) -> Project:
+        if step is not FACES:
+            return step.apply(project, found)
+        added = add_found_faces(project, found, within_limit=True)
+        is_first = added.videos[:1] != project.videos[:1]
+        return self.on_talkers_added(added) if is_first else added
 
     def _want_references(self, project: Project) -> None:
         paths = {talker.key: talker.reference for talker in project.talkers if talker.reference}
@@ -241,7 +198,7 @@ class Analysis(QObject):
                 pipeline.separate(project, progress, lambda early: show_early(separated(early)))
             )
 
-        # Waiting saves finding the solo stretches twice, but Wiener's first result need not wait.
+        # Waiting saves finding the solo segments twice, but Wiener's first result need not wait.
         is_wiener = project.settings.choice.method == "wiener"
         enrolled = is_wiener and all(talker.speaker for talker in project.talkers)
         can_run = self.activities.ready and (enrolled or self.solo.ready)

@@ -104,7 +104,7 @@ class Session(QObject):
     def set_muted(self, key: int, muted: bool) -> None:
         """Muting is a wish to hear the rest, so playback turns to the remix."""
         self.edit_talker("Mute a talker" if muted else "Unmute a talker", key, muted=muted)
-        self.transport.hear(Monitor(Kind.ESTIMATE))
+        self.transport.set_monitor(Monitor(Kind.ESTIMATE))
 
     def edit_settings(self, text: str, settings: Settings) -> None:
         self.document.edit(text, self.project.with_settings(settings))

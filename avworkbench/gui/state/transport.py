@@ -9,9 +9,14 @@ from avworkbench.gui.state.analysis import Analysis
 from avworkbench.gui.state.jobs import Job
 from avworkbench.playback.player import Player
 from avworkbench.playback.source import Source
-from avworkbench.workflow.display.monitor import Monitor, heard_source, loudness_gain, scaled
+from avworkbench.workflow.display.monitor import (
+    Monitor,
+    loudness_gain,
+    monitored_source,
+    remix_gains,
+    scaled,
+)
 from avworkbench.workflow.display.monitor import Signal as Kind
-from avworkbench.workflow.export.result import remix_gains
 from avworkbench.workflow.storage.memo import Memo
 
 log = logging.getLogger(__name__)
@@ -31,7 +36,7 @@ class Transport(QObject):
         self.player = Player()
         self.selection_s: tuple[float, float] | None = None
         self.looping = False
-        self.heard = Monitor()
+        self.monitor = Monitor()
         self.matches_loudness = False
         self._analysis = analysis
         self._source_key: Hashable = None
@@ -58,7 +63,7 @@ class Transport(QObject):
 
     def reset(self) -> None:
         self.pause()
-        self.heard, self._last_gains = Monitor(), {}
+        self.monitor, self._last_gains = Monitor(), {}
         self.select(None)
         self.seek(0)
 
@@ -94,18 +99,18 @@ class Transport(QObject):
         self.player.set_span(self.selection_s, looping)
         self.changed.emit()
 
-    def hear(self, heard: Monitor) -> None:
-        self.heard = heard
+    def set_monitor(self, monitor: Monitor) -> None:
+        self.monitor = monitor
         self._follow_analysis()
         self.changed.emit()
 
     def toggle_solo(self, key: int) -> None:
-        soloed = self.heard.solo if self.heard.signal is Kind.ESTIMATE else frozenset()
-        self.hear(Monitor(Kind.ESTIMATE, soloed ^ {key}))
+        soloed = self.monitor.solo if self.monitor.signal is Kind.ESTIMATE else frozenset()
+        self.set_monitor(Monitor(Kind.ESTIMATE, soloed ^ {key}))
 
     def match_loudness(self, matching: bool) -> None:
         self.matches_loudness = matching
-        self.hear(self.heard)
+        self.set_monitor(self.monitor)
 
     def use_device(self, name: str | None) -> None:
         self.player.device = name
@@ -130,18 +135,18 @@ class Transport(QObject):
             return
         if self.selection_s and self.selection_s[1] > recording.duration_s:
             self.select(self.selection_s)
-        if result and not self.heard.is_in(result.project):
-            self.hear(Monitor())
+        if result and not self.monitor.is_in(result.project):
+            self.set_monitor(Monitor())
             return
-        heard, truths = self.heard, self._analysis.truths
+        monitor, truths = self.monitor, self._analysis.truths
         key: Hashable = recording
-        if result and heard.signal is not Kind.MIXTURE:
-            gains = tuple(remix_gains(result.project, heard.solo).tolist())
+        if result and monitor.signal is not Kind.MIXTURE:
+            gains = tuple(remix_gains(result.project, monitor.solo).tolist())
             key = (
                 recording,
                 result.method_result,
                 result.project.curves,
-                heard,
+                monitor,
                 gains,
                 tuple(map(id, truths)),
             )
@@ -149,22 +154,23 @@ class Transport(QObject):
             return
         self._source_key = key, self.matches_loudness
         self._loudness_job.cancel()
-        source = heard_source(heard, recording, result, truths)
+        separated = (result.project, result.method_result.separation) if result else None
+        source = monitored_source(monitor, recording, separated, truths)
         if self.matches_loudness and key is not recording:
-            self._play_matched(key, source, heard_source(Monitor(), recording, None, ()))
+            self._play_matched(key, source, monitored_source(Monitor(), recording, None, ()))
         else:
             self.player.set_source(source)
 
     def _play_matched(self, key: Hashable, source: Source, mixture: Source) -> None:
         """Measuring takes a moment, and until then this signal's last gain serves."""
-        heard = self.heard
+        monitor = self.monitor
 
         def play(gain: float) -> None:
-            self._last_gains[heard] = gain
+            self._last_gains[monitor] = gain
             self.player.set_source(scaled(source, gain))
 
         known = self._loudness_gains.peek(key)
-        play(known or self._last_gains.get(heard, 1.0))
+        play(known or self._last_gains.get(monitor, 1.0))
         if known is None:
             self._loudness_job.submit(
                 lambda _: self._loudness_gains.get(key, lambda: loudness_gain(source, mixture)),

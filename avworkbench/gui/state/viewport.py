@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from avworkbench.workflow.display.monitor import Signal as Kind
-from avworkbench.workflow.display.spectrogram import Scale
+from avworkbench.workflow.display.spectrogram import FrequencyAxis
 
 SHORTEST_SPAN_S = 0.05
 NORMAL_SPAN_S = 12.0
@@ -14,7 +14,7 @@ NORMAL_SPAN_S = 12.0
 
 @dataclass(frozen=True)
 class Display:
-    scale: Scale = Scale()
+    scale: FrequencyAxis = FrequencyAxis()
     range_db: float = 70.0
     waveforms: bool = True
     spectrograms: bool = True

@@ -116,7 +116,7 @@ def translucent(colour: str, opacity: float) -> QColor:
     return result
 
 
-def ink_on(colour: str) -> str:
+def text_colour_on(colour: str) -> str:
     """Black or white, whichever can be read on the colour."""
     red, green, blue = (getattr(QColor(colour), name)() for name in ("red", "green", "blue"))
     return "#000000" if 0.3 * red + 0.59 * green + 0.11 * blue > 110 else "#ffffff"

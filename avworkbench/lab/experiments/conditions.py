@@ -45,8 +45,8 @@ class System:
         return f"{self.title}, {curve}" if len(self.curves) > 1 else self.title
 
     @property
-    def shuffled(self) -> str:
-        return f"{self.under(PLAIN)}, shuffled lips"
+    def mismatched(self) -> str:
+        return f"{self.under(PLAIN)}, another clip's lips"
 
 
 def systems(methods: Sequence[str], steps: int | None = None) -> list[System]:

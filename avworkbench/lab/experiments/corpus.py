@@ -28,7 +28,7 @@ class Split:
 
 
 @dataclass(frozen=True, eq=False)
-class Talker:
+class TalkerClips:
     split: Split
     train: list[Utterance]
     test: list[Utterance]
@@ -62,15 +62,15 @@ def split_folder(folder: Path, seed: int, most_train: int, most_test: int) -> Sp
         raise WorkbenchError(f"{folder}: is not a folder; name the one that holds a talker's clips")
     random = np.random.default_rng(seed)
 
-    def shuffled(place: Path) -> list[Path]:
+    def mismatched(place: Path) -> list[Path]:
         clips = _clips_under(place)
         return [clips[index] for index in random.permutation(len(clips))]
 
     if is_given := (folder / "test").is_dir():
-        test = shuffled(folder / "test")
-        train = shuffled(folder / "train") if most_train else []
+        test = mismatched(folder / "test")
+        train = mismatched(folder / "train") if most_train else []
     else:
-        clips = shuffled(folder)
+        clips = mismatched(folder)
         held = max(round(len(clips) * TEST_SHARE), FEWEST_TEST_CLIPS)
         test, train = clips[:held], clips[held:]
     if len(test) < FEWEST_TEST_CLIPS or (most_train and not train):
@@ -93,7 +93,9 @@ def _clips_under(folder: Path) -> list[Path]:
     return list_clips(holders if len(holders) == 1 else [folder])
 
 
-def read_talkers(target: Split, other: Split, progress: Progress) -> tuple[Talker, Talker]:
+def read_talkers(
+    target: Split, other: Split, progress: Progress
+) -> tuple[TalkerClips, TalkerClips]:
     sizes = [len(split.train) + len(split.test) for split in (target, other)]
     same = target.folder.samefile(other.folder)
     share = 1 if same else sizes[0] / sum(sizes)
@@ -101,10 +103,10 @@ def read_talkers(target: Split, other: Split, progress: Progress) -> tuple[Talke
     return first, first if same else _read(other, progress.part(share, 1))
 
 
-def _read(split: Split, progress: Progress) -> Talker:
+def _read(split: Split, progress: Progress) -> TalkerClips:
     share = len(split.test) / (len(split.test) + len(split.train))
     test = read_utterances(split.test, progress.part(0, share))
     if len(test) < FEWEST_TEST_CLIPS:
         raise WorkbenchError(f"{split.folder}: only one test clip is usable; add more clips")
     train = read_utterances(split.train, progress.part(share, 1)) if split.train else []
-    return Talker(split, train, test, read_sentences(split.folder, split.test))
+    return TalkerClips(split, train, test, read_sentences(split.folder, split.test))

@@ -14,7 +14,7 @@ from avworkbench.lab.experiments.results import SCORE_TITLES, Results
 from avworkbench.workflow.project.document import COLOURS
 
 WIDTH_INCHES = 9.5
-INKS = tuple(COLOURS[index] for index in (5, 4, 2, 3, 0, 1))
+NAMED_COLOURS = tuple(COLOURS[index] for index in (5, 4, 2, 3, 0, 1))
 """The palette's colours that show on white."""
 MARKERS = "osD^v"
 BOUNDS = {MIXTURE: ":", MICROPHONES: ":", ORACLE: "--"}
@@ -39,7 +39,7 @@ def _letter(panel: Axes, index: int, title: str) -> None:
 def gain_functions() -> Figure:
     figure, panels = _panels(1, len(CURVES), 2.0, sharey=True)
     gains = np.linspace(0, 1, 1001)
-    for panel, (name, curve), ink in zip(panels.flat, CURVES.items(), INKS, strict=True):
+    for panel, (name, curve), ink in zip(panels.flat, CURVES.items(), NAMED_COLOURS, strict=True):
         panel.plot(gains, gains, ":", color="0.6", linewidth=1)
         panel.plot(gains, curve(gains), color=ink, linewidth=2)
         panel.set_title(name, fontsize=10)
@@ -72,7 +72,7 @@ def spectrograms(sounds: Mapping[str, np.ndarray], rate: int) -> Figure:
 
 def _curves(panel: Axes, results: Results, score: str, conditions: Sequence[str]) -> None:
     """Means with 95% intervals. The means set the scale, as few mixtures give huge intervals."""
-    styles, every = zip(cycle(INKS), cycle(MARKERS)), []
+    styles, every = zip(cycle(NAMED_COLOURS), cycle(MARKERS)), []
     for condition in conditions:
         means = results.means(score, condition)
         every += (values := [mean.value for mean in means])
@@ -132,7 +132,7 @@ def _waveform(panel: Axes, sound: np.ndarray, rate: int, ink: str) -> None:
 
 def lip_features(sources: np.ndarray, rate: int, activities: Sequence[Activity]) -> Figure:
     figure, panels = _panels(3, 2, 5.0, sharex=True, sharey="row")
-    for talker, (activity, ink) in enumerate(zip(activities, INKS, strict=False)):
+    for talker, (activity, ink) in enumerate(zip(activities, NAMED_COLOURS, strict=False)):
         sound, motion, active = panels[:, talker]
         times_s = np.arange(len(activity.motion)) / TICKS_PER_S
         _waveform(sound, sources[:, talker], rate, ink)
@@ -150,7 +150,7 @@ def waveforms(rows: Mapping[str, np.ndarray], rate: int) -> Figure:
     figure, panels = _panels(len(rows), 2, 0.5 + 1.5 * len(rows), sharex=True, sharey="row")
     for row, (title, signal) in enumerate(rows.items()):
         for channel, panel in enumerate(panels[row]):
-            _waveform(panel, signal[:, channel], rate, INKS[channel] if row else "0.35")
+            _waveform(panel, signal[:, channel], rate, NAMED_COLOURS[channel] if row else "0.35")
             _letter(panel, 2 * row + channel, title.format(channel + 1))
     for panel in panels[-1]:
         panel.set_xlabel("Time (s)")

@@ -12,18 +12,18 @@ from avworkbench.engine.av.utterance import Utterance
 from avworkbench.engine.methods.table import run_method
 from avworkbench.errors import WorkbenchError
 from avworkbench.lab.experiments.conditions import CLEAN, CURVES, MIXTURE, ORACLE, PLAIN, systems
-from avworkbench.lab.experiments.corpus import Split, Talker, read_talkers
+from avworkbench.lab.experiments.corpus import Split, TalkerClips, read_talkers
 from avworkbench.lab.experiments.gains_report import gains_report
+from avworkbench.lab.experiments.method_inputs import at_rate, inputs_of, sounds_of
 from avworkbench.lab.experiments.papers import EXAMPLE_SIR_DB, INPUT_SIRS_DB
 from avworkbench.lab.experiments.recognition import Lexicon, make_lexicon
 from avworkbench.lab.experiments.report import write_report
 from avworkbench.lab.experiments.results import Results
 from avworkbench.lab.experiments.running import Journal, Piece, Row, fingerprint, run_pieces
-from avworkbench.lab.experiments.scenes import at_rate, inputs_of, sounds_of
 from avworkbench.lab.experiments.scoring import recognised_rows, scored_rows
 from avworkbench.lab.experiments.settings import JOURNAL, GainsSettings
 from avworkbench.lab.scenes.mixing import mix_sounds
-from avworkbench.lab.scenes.recipe import Recipe
+from avworkbench.lab.scenes.recipe import SceneRecipe
 from avworkbench.progress import SILENT, Progress
 from avworkbench.resources import resource
 from avworkbench.workflow.stages.network import STARTING_WEIGHTS, Network
@@ -40,32 +40,32 @@ COLUMNS = (
 class Pair:
     number: int
     utterances: tuple[Utterance, Utterance]
-    decoys: tuple[Utterance, ...]
-    """Another clip of each talker, for the shuffled lips."""
+    other_clips: tuple[Utterance, ...]
+    """Another clip of each talker, whose lips are the control."""
 
     def row(self, sir_db: int | None, condition: str) -> Row:
         names = (utterance.name for utterance in self.utterances)
         return dict(zip(COLUMNS, (self.number, *names, sir_db, condition), strict=False))
 
 
-def draw_pairs(target: Talker, other: Talker, count: int, seed: int) -> list[Pair]:
+def draw_pairs(target: TalkerClips, other: TalkerClips, count: int, seed: int) -> list[Pair]:
     """Each of the target's test clips with one of the other's that says something else."""
     pairs = []
     for number, utterance in enumerate(target.test[:count], 1):
         random = np.random.default_rng([seed, number])
         rival = _another(other, [target.sentence(utterance)], random)
         said = [target.sentence(utterance), other.sentence(rival)]
-        # Where one talker plays both parts, the rival's lips must not be the target's decoy.
+        # Where one talker plays both parts, the rival's lips must not be the target's control.
         shared = target is other and len(set(map(target.sentence, target.test))) > 2
-        decoys = [
+        other_clips = [
             _another(talker, said if shared else [own], random)
             for talker, own in zip((target, other), said, strict=True)
         ]
-        pairs.append(Pair(number, (utterance, rival), tuple(decoys)))
+        pairs.append(Pair(number, (utterance, rival), tuple(other_clips)))
     return pairs
 
 
-def _another(talker: Talker, said: Sequence[object], random: np.random.Generator) -> Utterance:
+def _another(talker: TalkerClips, said: Sequence[object], random: np.random.Generator) -> Utterance:
     utterances = [utterance for utterance in talker.test if talker.sentence(utterance) not in said]
     if not utterances:
         raise WorkbenchError(
@@ -86,7 +86,7 @@ def oracle(mixture: np.ndarray, sources: np.ndarray, rate: int) -> np.ndarray:
 class Separator:
     """Holds the talkers' models, so that whatever a method learns is learned once."""
 
-    def __init__(self, settings: GainsSettings, talkers: Sequence[Talker]) -> None:
+    def __init__(self, settings: GainsSettings, talkers: Sequence[TalkerClips]) -> None:
         self.rate = settings.rate
         self._systems = systems(settings.methods, settings.steps)
         models = {
@@ -102,23 +102,23 @@ class Separator:
         self, pair: Pair, sir_db: int, progress: Progress = SILENT
     ) -> dict[str, np.ndarray]:
         """The target under each condition."""
-        heard = mix_sounds(sounds_of(pair.utterances, self.rate), self.rate, Recipe(sir_db))
-        seen, shuffled = (
-            inputs_of(heard.mixture, self.rate, lips, self._speakers, self._network)
+        mixed = mix_sounds(sounds_of(pair.utterances, self.rate), self.rate, SceneRecipe(sir_db))
+        seen, mismatched = (
+            inputs_of(mixed.mixture, self.rate, lips, self._speakers, self._network)
             for lips in (
                 [utterance.lips for utterance in utterances]
-                for utterances in (pair.utterances, pair.decoys)
+                for utterances in (pair.utterances, pair.other_clips)
             )
         )
-        sounds, length = {MIXTURE: heard.mixture[:, 0]}, len(heard.mixture)
+        sounds, length = {MIXTURE: mixed.mixture[:, 0]}, len(mixed.mixture)
         for index, system in enumerate(self._systems):
             step = progress.step(index, len(self._systems))
             separation = run_method(seen, system.choice, step).separation
             for curve in system.curves:
                 sounds[system.under(curve)] = separation.render(0, length, [CURVES[curve]])[:, 0]
-            separation = run_method(shuffled, system.choice, step.part(1, 1)).separation
-            sounds[system.shuffled] = separation.render(0, length, [CURVES[PLAIN]])[:, 0]
-        return sounds | {ORACLE: oracle(heard.mixture, heard.images, self.rate)}
+            separation = run_method(mismatched, system.choice, step.part(1, 1)).separation
+            sounds[system.mismatched] = separation.render(0, length, [CURVES[PLAIN]])[:, 0]
+        return sounds | {ORACLE: oracle(mixed.mixture, mixed.images, self.rate)}
 
     def labelled(self, pair: Pair, levels_db: Sequence[int]) -> list[tuple[Row, np.ndarray]]:
         return [

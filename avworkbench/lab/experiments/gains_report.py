@@ -7,12 +7,10 @@ import numpy as np
 from avworkbench.engine.methods.protocol import MethodSettings
 from avworkbench.lab.experiments import figures, papers
 from avworkbench.lab.experiments.conditions import CLEAN, MIXTURE, ORACLE, PLAIN, System, systems
-from avworkbench.lab.experiments.corpus import Talker
+from avworkbench.lab.experiments.corpus import TalkerClips
 from avworkbench.lab.experiments.report import Examples, Figure, Report, provenance
 from avworkbench.lab.experiments.results import Results
-from avworkbench.lab.experiments.sentences import Words
-from avworkbench.lab.experiments.settings import GainsSettings
-from avworkbench.lab.experiments.tabling import (
+from avworkbench.lab.experiments.score_tables import (
     VERDICTS,
     Claim,
     Table,
@@ -20,6 +18,8 @@ from avworkbench.lab.experiments.tabling import (
     facts_table,
     score_table,
 )
+from avworkbench.lab.experiments.sentences import Words
+from avworkbench.lab.experiments.settings import GainsSettings
 
 PAPERS_OWN = System(MethodSettings("wiener", paper=True))
 IN_BRACKETS = "The paper's own numbers are in brackets."
@@ -27,7 +27,7 @@ IN_BRACKETS = "The paper's own numbers are in brackets."
 
 def gains_report(
     settings: GainsSettings,
-    talkers: Sequence[Talker],
+    talkers: Sequence[TalkerClips],
     results: Results,
     example: Mapping[str, np.ndarray],
     said: Sequence[Words],
@@ -40,7 +40,7 @@ def gains_report(
         "SIRs, and the first talker was separated and scored. Columns are input SIRs. Each number "
         "is a mean over mixtures ± its 95% interval, and speaks for these two talkers only.",
         "Rows marked (paper) follow the paper to the letter, and the others are avworkbench's "
-        "defaults. Shuffled lips come from other clips of the same talkers, so that row shows what "
+        "defaults. Another clip's lips show the same talkers saying something else, and so what "
         "knowing the voices gives without the right lips. The oracle mask is the Wiener mask of "
         "the true sources, with 32 ms windows.",
         *[papers.GRID] * any(talker.is_grid for talker in talkers),
@@ -141,7 +141,7 @@ def _our_claims(system: System) -> Iterator[Claim]:
     yield Claim(f"{plain} raises SI-SDR (dB)", "si_sdr_db", plain, MIXTURE)
     yield Claim(f"{plain} raises STOI", "stoi", plain, MIXTURE)
     yield Claim(f"{plain} raises word accuracy (points)", "word_accuracy", plain, MIXTURE)
-    yield Claim(f"{plain} needs the right lips (SI-SDR, dB)", "si_sdr_db", plain, system.shuffled)
+    yield Claim(f"{plain} needs the right lips (SI-SDR, dB)", "si_sdr_db", plain, system.mismatched)
 
 
 def _recognition_tables(results: Results) -> Iterator[Table]:
@@ -168,7 +168,9 @@ def _recognition_tables(results: Results) -> Iterator[Table]:
         )
 
 
-def _data(settings: GainsSettings, talkers: Sequence[Talker]) -> Iterator[tuple[str, str, str]]:
+def _data(
+    settings: GainsSettings, talkers: Sequence[TalkerClips]
+) -> Iterator[tuple[str, str, str]]:
     sizes = "200 training and 79 test sentences"
     yield "Target", talkers[0].describe(), f"A British man: {sizes}"
     yield "Other talker", talkers[1].describe(), f"A British woman: {sizes}"

@@ -17,18 +17,18 @@ from avworkbench.engine.methods.protocol import SeparationInput
 from avworkbench.engine.methods.table import run_method
 from avworkbench.lab import peers
 from avworkbench.lab.experiments.conditions import MICROPHONES, System, systems
-from avworkbench.lab.experiments.corpus import Split, Talker, read_talkers
+from avworkbench.lab.experiments.corpus import Split, TalkerClips, read_talkers
+from avworkbench.lab.experiments.method_inputs import inputs_of, sounds_of
 from avworkbench.lab.experiments.noise_report import Example, noise_report
 from avworkbench.lab.experiments.papers import EXAMPLE_SNR_DB, INPUT_SNRS_DB, MIXING, SENTENCES
 from avworkbench.lab.experiments.report import write_report
 from avworkbench.lab.experiments.results import Results
 from avworkbench.lab.experiments.running import Journal, Piece, Row, fingerprint, run_pieces
-from avworkbench.lab.experiments.scenes import inputs_of, sounds_of
 from avworkbench.lab.experiments.scoring import scored_rows
 from avworkbench.lab.experiments.settings import JOURNAL, PEERS, NoiseSettings
 from avworkbench.lab.grid import join_utterances
 from avworkbench.lab.scenes.mixing import mix_sounds
-from avworkbench.lab.scenes.recipe import Recipe
+from avworkbench.lab.scenes.recipe import SceneRecipe
 from avworkbench.progress import SILENT, Progress
 
 log = logging.getLogger(__name__)
@@ -49,15 +49,17 @@ class Passages:
     noise_seed: int
 
     def mixed(self, snr_db: int) -> tuple[SeparationInput, np.ndarray]:
-        """The scene and its true sources."""
-        recipe = Recipe(snr_db=snr_db, matrix=MIXING, seed=self.noise_seed)
-        heard = mix_sounds(sounds_of(self.utterances, RATE), RATE, recipe)
+        """The methods' input and its true sources."""
+        recipe = SceneRecipe(snr_db=snr_db, matrix=MIXING, seed=self.noise_seed)
+        mixed = mix_sounds(sounds_of(self.utterances, RATE), RATE, recipe)
         return inputs_of(
-            heard.mixture, RATE, [utterance.lips for utterance in self.utterances]
-        ), heard.images
+            mixed.mixture, RATE, [utterance.lips for utterance in self.utterances]
+        ), mixed.images
 
 
-def draw_passages(target: Talker, other: Talker, count: int, seed: int) -> Iterator[Passages]:
+def draw_passages(
+    target: TalkerClips, other: TalkerClips, count: int, seed: int
+) -> Iterator[Passages]:
     """A few clips of each talker. Where one talker plays both parts, no clip is in both."""
     for number in range(1, count + 1):
         random = np.random.default_rng([seed, number])
@@ -128,12 +130,12 @@ def run_noise(settings: NoiseSettings, splits: tuple[Split, Split], progress: Pr
 
     writing = progress.part(0.92, 1, "Writing the report")
     inputs, sources = drawn[0].mixed(EXAMPLE_SNR_DB)
-    heard = [system for system in systems(settings.methods) if not system.choice.online]
+    offline = [system for system in systems(settings.methods) if not system.choice.online]
     outputs = {
         system.title: _ordered(
-            _separated(inputs, system, writing.part(0, 0.6).step(index, len(heard))), sources
+            _separated(inputs, system, writing.part(0, 0.6).step(index, len(offline))), sources
         )
-        for index, system in enumerate(heard)
+        for index, system in enumerate(offline)
     }
     example = Example(sources, inputs.microphones[:], inputs.activities(), outputs, RATE)
     results = Results(rows, COLUMNS, "input_snr_db")

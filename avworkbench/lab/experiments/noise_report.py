@@ -10,11 +10,10 @@ from avworkbench.engine.vision.activity import Activity
 from avworkbench.lab import peers
 from avworkbench.lab.experiments import figures, papers
 from avworkbench.lab.experiments.conditions import MICROPHONES, systems
-from avworkbench.lab.experiments.corpus import Talker
+from avworkbench.lab.experiments.corpus import TalkerClips
 from avworkbench.lab.experiments.report import Examples, Figure, Report, provenance
 from avworkbench.lab.experiments.results import Results, number
-from avworkbench.lab.experiments.settings import PEERS, NoiseSettings
-from avworkbench.lab.experiments.tabling import (
+from avworkbench.lab.experiments.score_tables import (
     VERDICTS,
     Claim,
     Table,
@@ -22,6 +21,7 @@ from avworkbench.lab.experiments.tabling import (
     facts_table,
     score_table,
 )
+from avworkbench.lab.experiments.settings import PEERS, NoiseSettings
 
 SNIR = "si_sdr_db"
 PAPERS_CLAIMS = (
@@ -47,7 +47,7 @@ class Example:
 
 
 def noise_report(
-    settings: NoiseSettings, talkers: Sequence[Talker], results: Results, example: Example
+    settings: NoiseSettings, talkers: Sequence[TalkerClips], results: Results, example: Example
 ) -> Report:
     introduction = [
         f"This repeats the experiment of {papers.RAJARAM}. Pairs of passages by {talkers[0].name} "
@@ -153,7 +153,7 @@ def _beats(pairs: Sequence[tuple[str, str]]) -> list[Claim]:
 
 
 def _data(
-    talkers: Sequence[Talker], example: Example, blind: Sequence[str]
+    talkers: Sequence[TalkerClips], example: Example, blind: Sequence[str]
 ) -> Iterator[tuple[str, str, str]]:
     for place, talker in enumerate(talkers, 1):
         yield f"Talker {place}", talker.describe(), "One passage, recorded in a quiet office"

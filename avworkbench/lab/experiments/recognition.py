@@ -47,12 +47,12 @@ def make_lexicon(sentences: Iterable[Words]) -> Lexicon:
     return Lexicon(phones | (GRID_LETTERS if is_grid else {}), is_grid)
 
 
-def accuracy_percent(said: Sequence[str], heard: Sequence[str]) -> float:
+def accuracy_percent(said: Sequence[str], recognised: Sequence[str]) -> float:
     """100 less the substitutions, deletions and insertions for each 100 said. Can be negative."""
-    edits = list(range(len(heard) + 1))
+    edits = list(range(len(recognised) + 1))
     for count, wanted in enumerate(said, 1):
         before, edits = edits, [count]
-        for at, given in enumerate(heard):
+        for at, given in enumerate(recognised):
             edits.append(min(edits[-1] + 1, before[at + 1] + 1, before[at] + (wanted != given)))
     return 100 * (1 - edits[-1] / len(said))
 
@@ -95,5 +95,5 @@ def _decode(pcm: bytes, grammar: Lexicon | None) -> list[str]:
     decoder.start_utt()
     decoder.process_raw(pcm, full_utt=True)
     decoder.end_utt()
-    heard = decoder.hyp().hypstr.split() if decoder.hyp() else []
-    return [unit for unit in heard if unit != "SIL" and not unit.startswith("+")]
+    recognised = decoder.hyp().hypstr.split() if decoder.hyp() else []
+    return [unit for unit in recognised if unit != "SIL" and not unit.startswith("+")]

@@ -16,9 +16,9 @@ from matplotlib import figure
 
 from avworkbench.engine.audio.loudness import matching_gain
 from avworkbench.lab.experiments.results import Results
-from avworkbench.lab.experiments.settings import Settings
-from avworkbench.lab.experiments.tabling import Cell, Table
-from avworkbench.lab.tables import write_csv
+from avworkbench.lab.experiments.score_tables import Cell, Table
+from avworkbench.lab.experiments.settings import ExperimentSettings
+from avworkbench.lab.tables import markdown_table, write_csv
 from avworkbench.media.atomic import replacing
 from avworkbench.progress import Progress
 
@@ -50,7 +50,7 @@ class Report:
     parts: Sequence[Table | Figure | Examples]
 
 
-def provenance(settings: Settings, *libraries: str) -> list[tuple[str, str]]:
+def provenance(settings: ExperimentSettings, *libraries: str) -> list[tuple[str, str]]:
     """What it takes to repeat the run. Folders go by their names, as paths are private."""
     folders = [folder.resolve().name for folder in (settings.target, settings.other)]
     command = ["avworkbench", "experiment", settings.name, *folders, "-o", "DIR"]
@@ -63,7 +63,9 @@ def provenance(settings: Settings, *libraries: str) -> list[tuple[str, str]]:
     return [("Seed", str(settings.seed)), ("Command", shlex.join(command)), ("Versions", versions)]
 
 
-def write_report(report: Report, results: Results, settings: Settings, progress: Progress) -> Path:
+def write_report(
+    report: Report, results: Results, settings: ExperimentSettings, progress: Progress
+) -> Path:
     figures = [part for part in report.parts if isinstance(part, Figure)]
     files, pictures = {}, {}
     for index, part in enumerate(figures):
@@ -108,9 +110,8 @@ def _markdown(report: Report) -> Iterator[str]:
             yield f"### {_plain(table.title)}\n"
             if table.note:
                 yield f"{_plain(table.note)}\n"
-            rules = ("--:" if at in table.numeric else "---" for at in range(len(table.header)))
-            lines = [map(_plain, table.header), rules, *(map(_cell, row) for row in table.rows)]
-            yield "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
+            rows = [list(map(_cell, row)) for row in table.rows]
+            yield markdown_table(list(map(_plain, table.header)), rows, table.numeric) + "\n"
 
 
 def _cell(cell: Cell) -> str:

@@ -24,16 +24,16 @@ SCORE_TITLES = {
 
 
 @dataclass(frozen=True)
-class Mean:
+class MeanScore:
     value: float
     reach: float
     """Half the width of its 95% interval. NaN for one mixture."""
     count: int
 
     @staticmethod
-    def of(values: Sequence[float]) -> "Mean":
+    def of(values: Sequence[float]) -> "MeanScore":
         value, _, high = mean_and_interval(values)
-        return Mean(value, high - value, len(values))
+        return MeanScore(value, high - value, len(values))
 
     @property
     def sign(self) -> int:
@@ -82,16 +82,16 @@ class Results:
     def count(self, score: str) -> int:
         return len({row["mixture"] for row in self.rows if row.get(score) is not None})
 
-    def mean(self, score: str, condition: str, level: int | None) -> Mean:
-        return Mean.of(list(self.values(score, condition, level).values()))
+    def mean(self, score: str, condition: str, level: int | None) -> MeanScore:
+        return MeanScore.of(list(self.values(score, condition, level).values()))
 
-    def means(self, score: str, condition: str) -> list[Mean]:
+    def means(self, score: str, condition: str) -> list[MeanScore]:
         return [self.mean(score, condition, level) for level in self.levels]
 
-    def differences(self, score: str, condition: str, baseline: str) -> list[Mean]:
+    def differences(self, score: str, condition: str, baseline: str) -> list[MeanScore]:
         """At each level, paired by mixture."""
         means = []
         for level in self.levels:
             ours, theirs = (self.values(score, each, level) for each in (condition, baseline))
-            means.append(Mean.of([ours[key] - theirs[key] for key in ours if key in theirs]))
+            means.append(MeanScore.of([ours[key] - theirs[key] for key in ours if key in theirs]))
         return means

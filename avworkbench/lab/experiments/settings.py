@@ -15,7 +15,7 @@ TWO_MICROPHONES = (*(name for name, method in METHODS.items() if method.micropho
 
 
 @dataclass(frozen=True)
-class Settings:
+class ExperimentSettings:
     name: ClassVar[str]
     target: Path
     other: Path
@@ -39,7 +39,7 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class GainsSettings(Settings):
+class GainsSettings(ExperimentSettings):
     """The defaults are Khan and Milner's."""
 
     name = "gains"
@@ -60,7 +60,7 @@ class GainsSettings(Settings):
 
 
 @dataclass(frozen=True)
-class NoiseSettings(Settings):
+class NoiseSettings(ExperimentSettings):
     name = "noise"
     mixtures: int = 6
     methods: tuple[str, ...] = TWO_MICROPHONES

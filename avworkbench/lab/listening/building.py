@@ -15,7 +15,7 @@ from avworkbench.errors import WorkbenchError
 from avworkbench.lab.listening.folder import PLAN_FILE, PLAN_FORMAT, STIMULI, Folder, stimulus_name
 from avworkbench.lab.listening.picture import cut_picture, face_view
 from avworkbench.lab.listening.plan import Item, Plan
-from avworkbench.lab.listening.recipe import Condition, Excerpt, Recipe
+from avworkbench.lab.listening.recipe import Condition, Excerpt, ListeningRecipe
 from avworkbench.media.atomic import check_targets
 from avworkbench.media.sound import open_sound
 from avworkbench.media.sound_writer import SOUND_FORMATS, write_sound
@@ -42,7 +42,7 @@ def check_new_folder(path: Path) -> None:
 
 
 def build_test(
-    recipe: Recipe, path: Path, pipeline: Pipeline, progress: Progress = SILENT
+    recipe: ListeningRecipe, path: Path, pipeline: Pipeline, progress: Progress = SILENT
 ) -> Folder:
     """The folder appears whole, or not at all."""
     check_new_folder(path)
@@ -62,7 +62,7 @@ def build_test(
     return Folder(path, plan)
 
 
-def _render(recipe: Recipe, pipeline: Pipeline, stimuli: Path, progress: Progress) -> Plan:
+def _render(recipe: ListeningRecipe, pipeline: Pipeline, stimuli: Path, progress: Progress) -> Plan:
     sounds = _write_sounds(recipe, pipeline, stimuli, progress.part(0, 0.8))
     items = []
     for index, (excerpt, names) in enumerate(zip(recipe.excerpts, sounds, strict=True)):
@@ -91,7 +91,7 @@ def _render(recipe: Recipe, pipeline: Pipeline, stimuli: Path, progress: Progres
     )
 
 
-def _origin(recipe: Recipe, condition: Condition, pipeline: Pipeline) -> str:
+def _origin(recipe: ListeningRecipe, condition: Condition, pipeline: Pipeline) -> str:
     origin = condition.origin
     if isinstance(origin, tuple):
         return ", ".join(path.name for path in origin)
@@ -105,7 +105,7 @@ def _origin(recipe: Recipe, condition: Condition, pipeline: Pipeline) -> str:
 
 
 def _write_sounds(
-    recipe: Recipe, pipeline: Pipeline, stimuli: Path, progress: Progress
+    recipe: ListeningRecipe, pipeline: Pipeline, stimuli: Path, progress: Progress
 ) -> list[tuple[str, ...]]:
     """Each excerpt's files. If any would clip, all are turned down together."""
     rate, peak = _rate(recipe, pipeline), 0.0
@@ -138,7 +138,7 @@ def _write_sounds(
     return [tuple(write(row, column) for column in conditions) for row in excerpts]
 
 
-def _rate(recipe: Recipe, pipeline: Pipeline) -> int:
+def _rate(recipe: ListeningRecipe, pipeline: Pipeline) -> int:
     """Opens every file too, so that a bad one shows before any long work."""
     tracks = {excerpt.track for excerpt in recipe.excerpts}
     files = {recipe.file_of(each, track) for each in recipe.conditions for track in tracks}
@@ -147,7 +147,7 @@ def _rate(recipe: Recipe, pipeline: Pipeline) -> int:
 
 
 def _cut(
-    recipe: Recipe,
+    recipe: ListeningRecipe,
     condition: Condition,
     excerpt: Excerpt,
     rate: int,

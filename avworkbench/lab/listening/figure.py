@@ -19,30 +19,35 @@ LONGEST_LABEL = 36
 
 
 @dataclass(frozen=True)
-class Inks:
+class PlotColours:
     paper: str = "#ffffff"
     text: str = "#1c1f24"
     line: str = "#c4c8cf"
     mark: str = "#0b66c2"
 
 
-def draw_findings(findings: Findings, inks: Inks = Inks()) -> Figure:
+def draw_findings(findings: Findings, colours: PlotColours = PlotColours()) -> Figure:
     """One row for each condition, or each pair: its value and 95% interval."""
     kind = findings.merged.plan.kind
     rows: tuple[Mean | Comparison, ...] = findings.means or findings.comparisons
-    figure = Figure((7, 1.3 + 0.45 * len(rows)), facecolor=inks.paper, layout="constrained")
-    axes = figure.add_subplot(facecolor=inks.paper, axisbelow=True)
+    figure = Figure((7, 1.3 + 0.45 * len(rows)), facecolor=colours.paper, layout="constrained")
+    axes = figure.add_subplot(facecolor=colours.paper, axisbelow=True)
     places = np.arange(len(rows))
     values, lows, highs = np.array([(row.value, row.low, row.high) for row in rows]).T
-    axes.hlines(places, lows.clip(0), highs.clip(max=100), inks.mark, linewidth=5, alpha=0.45)
-    axes.plot(values, places, "o", color=inks.mark, markersize=8)
+    axes.hlines(places, lows.clip(0), highs.clip(max=100), colours.mark, linewidth=5, alpha=0.45)
+    axes.plot(values, places, "o", color=colours.mark, markersize=8)
     for place in places[np.isfinite(values)]:
         point = values[place], place
         axes.annotate(
-            f"{point[0]:.0f}", point, (0, 7), textcoords="offset points", ha="center", c=inks.text
+            f"{point[0]:.0f}",
+            point,
+            (0, 7),
+            textcoords="offset points",
+            ha="center",
+            c=colours.text,
         )
     if kind.is_paired:
-        axes.axvline(50, color=inks.text, linestyle="--", linewidth=0.8)
+        axes.axvline(50, color=colours.text, linestyle="--", linewidth=0.8)
     # Names are the user's text, in which a dollar sign must not start a formula.
     axes.set_yticks(places, list(map(_label, rows)), parse_math=False)
     axes.set(xlim=(-3, 103), ylim=(len(rows) - 0.5, -0.7))
@@ -50,10 +55,10 @@ def draw_findings(findings: Findings, inks: Inks = Inks()) -> Figure:
     chance = "; dashed: chance" * kind.is_paired
     axes.set_xlabel(
         f"{MEASURES[kind]} with 95% intervals, {len(findings.kept)} listener(s){chance}",
-        color=inks.text,
+        color=colours.text,
     )
-    axes.tick_params(length=0, labelcolor=inks.text)
-    axes.grid(axis="x", color=inks.line, linewidth=0.6)
+    axes.tick_params(length=0, labelcolor=colours.text)
+    axes.grid(axis="x", color=colours.line, linewidth=0.6)
     axes.spines[:].set_visible(False)
     return figure
 

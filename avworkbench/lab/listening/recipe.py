@@ -31,7 +31,7 @@ class Excerpt:
 
 
 @dataclass(frozen=True)
-class Recipe:
+class ListeningRecipe:
     kind: Kind
     conditions: tuple[Condition, ...]
     excerpts: tuple[Excerpt, ...]

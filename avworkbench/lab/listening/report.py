@@ -33,7 +33,7 @@ _ANSWER_COLUMNS = {
 
 
 @dataclass(frozen=True)
-class Table:
+class ResultsTable:
     title: str
     header: tuple[str, ...]
     rows: list[tuple[object, ...]]
@@ -52,19 +52,21 @@ def _shown(column: str, value: object) -> str:
     return f"{value:.1f}"
 
 
-def summary_tables(findings: Findings) -> list[Table]:
+def summary_tables(findings: Findings) -> list[ResultsTable]:
     plan = findings.merged.plan
     kind, interval = plan.kind, ("95% low", "95% high")
     effect = MEASURES[kind] if kind.is_paired else "Difference"
     tables = [
-        Table("Means", ("Condition", "n", "Mean", *interval), list(map(astuple, findings.means))),
-        Table(
+        ResultsTable(
+            "Means", ("Condition", "n", "Mean", *interval), list(map(astuple, findings.means))
+        ),
+        ResultsTable(
             "Comparisons",
             ("First", "Second", "n", effect, *interval, "p", "Holm p"),
             list(map(astuple, findings.comparisons)),
         ),
         _listeners(findings),
-        Table(
+        ResultsTable(
             "Conditions",
             ("Condition", "From"),
             list(zip(plan.conditions, plan.origins, strict=True)),
@@ -99,7 +101,7 @@ def _trials(plan: Plan) -> int:
     return trial_count(plan.kind, len(plan.conditions), len(plan.items), plan.repeats)
 
 
-def _listeners(findings: Findings) -> Table:
+def _listeners(findings: Findings) -> ResultsTable:
     plan, rows = findings.merged.plan, []
     for sitting in findings.merged.sittings:
         own: tuple[object, ...] = ()
@@ -109,7 +111,7 @@ def _listeners(findings: Findings) -> Table:
             own = (sum(map(is_right, sitting.answers)),)
         rows.append((sitting.listener, len(sitting.answers), _trials(plan), *own))
     more = {Kind.MUSHRA: ("References missed", "Kept"), Kind.ABX: ("Right",)}.get(plan.kind, ())
-    return Table("Listeners", ("Listener", "Answered", "Trials", *more), rows)
+    return ResultsTable("Listeners", ("Listener", "Answered", "Trials", *more), rows)
 
 
 def _answer_rows(plan: Plan, answer: Answer) -> Iterator[tuple[object, ...]]:
@@ -124,7 +126,7 @@ def _answer_rows(plan: Plan, answer: Answer) -> Iterator[tuple[object, ...]]:
         yield *names, plan.conditions[chosen(answer)], *marked, answer.time_ms
 
 
-def _answers(findings: Findings) -> Table:
+def _answers(findings: Findings) -> ResultsTable:
     plan = findings.merged.plan
     rows = [
         (plan.id, sitting.listener, sitting.id, plan.items[answer.trial.item].name, *row)
@@ -132,7 +134,7 @@ def _answers(findings: Findings) -> Table:
         for answer in sitting.answers
         for row in _answer_rows(plan, answer)
     ]
-    return Table(plan.kind.value, _LEADING_COLUMNS + _ANSWER_COLUMNS[plan.kind], rows)
+    return ResultsTable(plan.kind.value, _LEADING_COLUMNS + _ANSWER_COLUMNS[plan.kind], rows)
 
 
 def result_paths(findings: Findings, folder: Path) -> list[Path]:

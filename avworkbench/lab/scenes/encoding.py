@@ -6,7 +6,7 @@ from pathlib import Path
 import av
 import numpy as np
 
-from avworkbench.lab.scenes.reel import Clock
+from avworkbench.lab.scenes.clip_sequence import Clock
 
 SUFFIXES = (".mkv", ".mp4")
 # Good enough to read lips from, and a key frame every second or so for seeking.

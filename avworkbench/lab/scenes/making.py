@@ -11,10 +11,10 @@ import numpy as np
 
 from avworkbench.engine.vision.boxes import Box, Keyframe
 from avworkbench.errors import WorkbenchError
+from avworkbench.lab.scenes.clip_sequence import ClipSequence, Clock
 from avworkbench.lab.scenes.encoding import SUFFIXES, write_video
 from avworkbench.lab.scenes.mixing import mix_sounds
-from avworkbench.lab.scenes.recipe import LONGEST_S, RATE_LIMITS_HZ, Recipe, check_range
-from avworkbench.lab.scenes.reel import Clock, Reel
+from avworkbench.lab.scenes.recipe import LONGEST_S, RATE_LIMITS_HZ, SceneRecipe, check_range
 from avworkbench.media.atomic import check_targets, replacing
 from avworkbench.media.sound import open_sound
 from avworkbench.media.sound_writer import SOUND_FORMATS, write_sound
@@ -24,7 +24,7 @@ from avworkbench.workflow.project.document import MAX_TALKERS, Project, Video
 from avworkbench.workflow.project.edits import add_talker
 from avworkbench.workflow.project.file import PROJECT_SUFFIX, save_project
 from avworkbench.workflow.stages.clips import list_clips
-from avworkbench.workflow.stages.pipeline import Pipeline
+from avworkbench.workflow.stages.pipeline import Pipeline, surest_sighting
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +42,7 @@ def scene_files(video: Path, talkers: int) -> list[Path]:
     return [video, *sources, video.with_suffix(PROJECT_SUFFIX)]
 
 
-def check_scene(talkers: Sequence[Path], recipe: Recipe, video: Path) -> list[list[Path]]:
+def check_scene(talkers: Sequence[Path], recipe: SceneRecipe, video: Path) -> list[list[Path]]:
     """Refuse what can be refused without decoding. Gives each talker's clips."""
     check_range("number of talkers", len(talkers), (2, MAX_TALKERS))
     if recipe.matrix and len(recipe.matrix[0]) != len(talkers):
@@ -58,7 +58,7 @@ def check_scene(talkers: Sequence[Path], recipe: Recipe, video: Path) -> list[li
 
 
 def make_scene(
-    talkers: Sequence[Path], recipe: Recipe, video: Path, progress: Progress = SILENT
+    talkers: Sequence[Path], recipe: SceneRecipe, video: Path, progress: Progress = SILENT
 ) -> list[Path]:
     """Each talker is a clip, or a folder whose clips are joined. Gives the `scene_files`."""
     clips = check_scene(talkers, recipe, video)
@@ -69,20 +69,20 @@ def make_scene(
     height = _even(min(TALLEST_PIXELS, *(picture.height for picture in pictures)))
     widths = [_even(picture.width * height / picture.height) for picture in pictures]
 
-    reels = [Reel(own, clock) for own in clips]
-    frames = _read(reels, recipe.duration_s, clock, progress.part(0, 0.1, "Reading clips"))
-    sounds = np.stack([reel.sound(frames) for reel in reels], axis=1)
+    sequences = [ClipSequence(own, clock) for own in clips]
+    frames = _read(sequences, recipe.duration_s, clock, progress.part(0, 0.1, "Reading clips"))
+    sounds = np.stack([sequence.sound(frames) for sequence in sequences], axis=1)
     for talker, sound in zip(talkers, sounds.T, strict=True):
         if np.abs(sound).max() < QUIETEST:
             raise WorkbenchError(f"{talker}: is silent throughout the scene; choose another clip")
-    heard = mix_sounds(sounds, clock.rate, recipe)
+    mixed = mix_sounds(sounds, clock.rate, recipe)
 
     def side_by_side() -> Iterator[np.ndarray]:
         drawing = progress.part(0.1, 0.6, "Writing the video")
         with ExitStack() as stack:
             tiles = [
-                stack.enter_context(closing(reel.pictures(width, height)))
-                for reel, width in zip(reels, widths, strict=True)
+                stack.enter_context(closing(sequence.pictures(width, height)))
+                for sequence, width in zip(sequences, widths, strict=True)
             ]
             for frame in range(frames):
                 drawing(frame / frames)
@@ -91,11 +91,11 @@ def make_scene(
     files = scene_files(video.absolute(), len(talkers))
     with replacing(files) as drafts:
         try:
-            write_video(drafts[0], side_by_side(), (sum(widths), height), heard.mixture, clock)
+            write_video(drafts[0], side_by_side(), (sum(widths), height), mixed.mixture, clock)
         except av.FFmpegError as error:
             raise OSError(error.strerror) from None
         for index, draft in enumerate(drafts[1:-1]):
-            write_sound(draft, heard.images[:, [index]], clock.rate, SOUND_FORMATS["flac"])
+            write_sound(draft, mixed.images[:, [index]], clock.rate, SOUND_FORMATS["flac"])
         project = Project(videos=(Video(files[0], searched=True),))
         faces = _faces(drafts[0], widths, progress.part(0.6, 1))
         for index, (face, reference) in enumerate(zip(faces, files[1:], strict=False)):
@@ -113,10 +113,12 @@ def _even(pixels: float) -> int:
     return max(round(pixels) // 2 * 2, 2)
 
 
-def _read(reels: Sequence[Reel], duration_s: float | None, clock: Clock, progress: Progress) -> int:
+def _read(
+    sequences: Sequence[ClipSequence], duration_s: float | None, clock: Clock, progress: Progress
+) -> int:
     """Reads no more clips than the scene shows, and gives its length in frames."""
     most = round((duration_s or LONGEST_S) * clock.frames_per_s)
-    while (shortest := min(reels, key=lambda reel: reel.frames)).frames < most:
+    while (shortest := min(sequences, key=lambda sequence: sequence.frames)).frames < most:
         progress(shortest.frames / most)
         if not shortest.extend(most):
             if duration_s:
@@ -130,7 +132,7 @@ def _read(reels: Sequence[Reel], duration_s: float | None, clock: Clock, progres
 def _faces(video: Path, widths: Sequence[int], progress: Progress) -> list[Keyframe | None]:
     """The face that is on show the longest in each talker's part of the picture."""
     pipeline = Pipeline()
-    found = zip(pipeline.faces(video, progress), pipeline.sightings(video), strict=True)
+    found = ((face, surest_sighting(face)) for face in pipeline.faces(video, progress))
     faces: list[Keyframe | None] = [None] * len(widths)
     for _, sighting in sorted(found, key=lambda pair: pair[0].seen.sum()):
         assert sighting.box

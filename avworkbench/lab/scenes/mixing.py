@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from avworkbench.lab.rooms import PEAK, Recording, record
-from avworkbench.lab.scenes.recipe import SNR_LIMITS_DB, Recipe
+from avworkbench.lab.rooms import PEAK, RoomMixture, record
+from avworkbench.lab.scenes.recipe import SNR_LIMITS_DB, SceneRecipe
 
 
-def mix_sounds(sounds: np.ndarray, rate: int, recipe: Recipe) -> Recording:
+def mix_sounds(sounds: np.ndarray, rate: int, recipe: SceneRecipe) -> RoomMixture:
     """Mixes `(samples, talkers)`, none of them silent. The loudest sample anywhere is `PEAK`.
 
     The true sources are the talkers before any matrix, or as a room's first microphone hears them.
@@ -18,8 +18,8 @@ def mix_sounds(sounds: np.ndarray, rate: int, recipe: Recipe) -> Recording:
     sources[:, 1:] *= 10 ** (-recipe.sir_db / 20) / np.sqrt(sources.shape[1] - 1)
     if recipe.room:
         snr_db = SNR_LIMITS_DB[1] if recipe.snr_db is None else recipe.snr_db
-        heard = record(replace(recipe.room, snr_db=snr_db, seed=recipe.seed), sources, rate)
-        mixture, sources = heard.mixture, heard.images
+        mixed = record(replace(recipe.room, snr_db=snr_db, seed=recipe.seed), sources, rate)
+        mixture, sources = mixed.mixture, mixed.images
     else:
         matrix = np.array(recipe.matrix or [[1.0] * sources.shape[1]])
         mixture = sources @ (matrix.T / np.abs(matrix).max()).astype(np.float32)
@@ -27,7 +27,7 @@ def mix_sounds(sounds: np.ndarray, rate: int, recipe: Recipe) -> Recording:
             noise = np.random.default_rng(recipe.seed).standard_normal(mixture.shape, np.float32)
             mixture += noise * (_rms(mixture) / _rms(noise) * 10 ** (-recipe.snr_db / 20))
     gain = np.float32(PEAK / max(np.abs(mixture).max(), np.abs(sources).max()))
-    return Recording(mixture * gain, sources * gain)
+    return RoomMixture(mixture * gain, sources * gain)
 
 
 def _rms(signal: np.ndarray, axis: int | None = None) -> np.ndarray:

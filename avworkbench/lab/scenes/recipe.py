@@ -21,7 +21,7 @@ def check_range(name: str, value: float | None, limits: tuple[float, float]) -> 
 
 
 @dataclass(frozen=True)
-class Recipe:
+class SceneRecipe:
     """With neither a matrix nor a room, one microphone hears the talkers' sum."""
 
     sir_db: float = 0.0

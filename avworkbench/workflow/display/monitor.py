@@ -8,8 +8,8 @@ import numpy as np
 
 from avworkbench.engine.audio.loudness import loudness_lufs, matching_gain
 from avworkbench.engine.core.sliced import SlicedArray, read_padded
+from avworkbench.engine.methods.separation import Separation
 from avworkbench.playback.source import Source
-from avworkbench.workflow.export.result import Result, remix_gains
 from avworkbench.workflow.project.document import Project
 from avworkbench.workflow.stages.recording import Recording
 
@@ -37,10 +37,17 @@ class Monitor:
         return self.solo <= {t.key for t in project.talkers if t.reference or not needs_truth}
 
 
-def heard_source(
-    heard: Monitor,
+def remix_gains(project: Project, solo: frozenset[int] = frozenset()) -> np.ndarray:
+    """Each talker's level if they are heard: the soloed ones, or else all but the muted."""
+    audible = [t.key in solo if solo else not t.muted for t in project.talkers]
+    levels_db = np.array([talker.level_db for talker in project.talkers], np.float32)
+    return 10 ** (levels_db / 20) * np.array(audible, np.float32)
+
+
+def monitored_source(
+    monitor: Monitor,
     recording: Recording,
-    result: Result | None,
+    separated: tuple[Project, Separation] | None,
     references: Sequence[SlicedArray | None],
 ) -> Source:
     """The mixture stands in for whatever is not there yet."""
@@ -48,19 +55,19 @@ def heard_source(
     def mixture(start: int, stop: int) -> np.ndarray:
         return read_padded(recording.mixture, start, stop)[:, 0]
 
-    if result is None or heard.signal is Signal.MIXTURE:
+    if separated is None or monitor.signal is Signal.MIXTURE:
         return Source(mixture, recording.rate, recording.length)
-    project, separation = result.project, result.method_result.separation
-    soloed = np.array([talker.key in heard.solo for talker in project.talkers], np.float32)
-    gains = remix_gains(project, heard.solo)
+    project, separation = separated
+    soloed = np.array([talker.key in monitor.solo for talker in project.talkers], np.float32)
+    gains = remix_gains(project, monitor.solo)
 
     def read(start: int, stop: int) -> np.ndarray:
-        if heard.signal is Signal.TRUTH:
+        if monitor.signal is Signal.TRUTH:
             chosen = (r for r, on in zip(references, soloed, strict=True) if on and r is not None)
             silence = np.zeros(stop - start, np.float32)
             return sum((read_padded(array, start, stop)[:, 0] for array in chosen), silence)
         sources = separation.render(start, stop, project.curves)
-        if heard.signal is Signal.REMOVED:
+        if monitor.signal is Signal.REMOVED:
             return mixture(start, stop) - sources @ soloed
         return sources @ gains
 

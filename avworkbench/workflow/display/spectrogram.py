@@ -29,7 +29,7 @@ SILENT = np.float32(1e-10)
 
 
 @dataclass(frozen=True)
-class Scale:
+class FrequencyAxis:
     """The frequency axis, and the analysis behind it."""
 
     window_s: float = NARROW_BAND_S
@@ -47,7 +47,7 @@ class Scale:
 
 
 @dataclass(frozen=True)
-class Columns:
+class TimeAxis:
     """Columns lie on multiples of `step` samples, so that they do not shimmer in a pan."""
 
     first: int
@@ -63,14 +63,14 @@ class Columns:
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class Spectrogram:
     """Everything that does not depend on the gain curves is worked out once."""
 
     recording: Recording
     peaks: Peaks
     separation: Separation | None
-    columns: Columns
-    scale: Scale
+    columns: TimeAxis
+    scale: FrequencyAxis
 
     @cached_property
     def _moments(self) -> tuple[np.ndarray, np.ndarray]:

@@ -38,13 +38,6 @@ def track_paths(project: Project, folder: Path, suffix: str) -> list[Path]:
     return [track_path(project, folder, suffix, n + 1) for n in range(len(project.talkers))]
 
 
-def remix_gains(project: Project, solo: frozenset[int] = frozenset()) -> np.ndarray:
-    """Each talker's level if they are heard: the soloed ones, or else all but the muted."""
-    heard = [t.key in solo if solo else not t.muted for t in project.talkers]
-    levels_db = np.array([talker.level_db for talker in project.talkers], np.float32)
-    return 10 ** (levels_db / 20) * np.array(heard, np.float32)
-
-
 @dataclass(frozen=True, eq=False)
 class Result:
     project: Project

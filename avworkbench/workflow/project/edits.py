@@ -80,7 +80,7 @@ def with_sound(project: Project, audio: tuple[Path, ...], track: int) -> Project
 
 
 def _on_another_clock(project: Project) -> Project:
-    """The sound comes from another file, so the offsets and solo stretches are found afresh."""
+    """The sound comes from another file, so the offsets and solo segments are found afresh."""
     videos = tuple(replace(video, offset_s=0.0, synced=False) for video in project.videos)
     talkers = tuple(replace(talker, solo=None) for talker in project.talkers)
     return replace(project, videos=videos, talkers=talkers)

@@ -28,7 +28,7 @@ class _Link:
 
 
 @dataclass(frozen=True)
-class _Content:
+class _ProjectContent:
     project: Project
     """Each path in it is an index into `links`."""
     links: tuple[_Link, ...]
@@ -42,7 +42,7 @@ def is_project(path: Path) -> bool:
 def save_project(project: Project, path: Path, learned: Learned | None = None) -> None:
     learned = learned or {}
     files = list(dict.fromkeys(project.files()))
-    content = _Content(
+    content = _ProjectContent(
         map_files(project, lambda file: Path(str(files.index(file)))),
         tuple(_link(file, path.absolute().parent) for file in files),
         tuple(learned),
@@ -58,7 +58,7 @@ def save_project(project: Project, path: Path, learned: Learned | None = None) -
 def load_project(path: Path) -> tuple[Project, Learned]:
     """Files that cannot be found keep their last known path: see `missing_files`."""
     with open_archive(path, FORMAT) as archive:
-        content = archive.content(_Content)
+        content = archive.content(_ProjectContent)
         files = [_follow(link, path.absolute().parent) for link in content.links]
         project = map_files(content.project, lambda index: files[int(index.name)])
         return project, {key: archive.arrays(f"learned/{key}") for key in content.learned}

@@ -91,13 +91,6 @@ class Pipeline:
         finding = progress.part(0, 1, "Finding faces")
         return self._faces.get(stamp(video), lambda: cached_faces(video, finding))
 
-    def sightings(self, video: Path, progress: Progress = SILENT) -> list[Keyframe]:
-        """The surest sighting of each face, from left to right."""
-        surest = [(lips, int(lips.confidence.argmax())) for lips in self.faces(video, progress)]
-        return [
-            Keyframe(float(lips.times_s[at]), Box(*lips.boxes[at].tolist())) for lips, at in surest
-        ]
-
     def lips(self, project: Project, talker: Talker, progress: Progress = SILENT) -> Lips:
         """On the recording's timeline."""
         video = project.videos[talker.video]
@@ -147,7 +140,7 @@ class Pipeline:
         )
 
     def solo(self, project: Project, progress: Progress = SILENT) -> Solo:
-        """Each talker's solo stretches: as the user has corrected them, or else as found."""
+        """Each talker's solo segments: as the user has corrected them, or else as found."""
 
         def find() -> Solo:
             from avworkbench.engine.av.active_speaker.finding import find_solo
@@ -205,6 +198,11 @@ class Pipeline:
             return replace(method_result, notes=self.recording(project).notes + method_result.notes)
 
         return self._results.get(separation_key(project), separate)
+
+
+def surest_sighting(face: Lips) -> Keyframe:
+    at = int(face.confidence.argmax())
+    return Keyframe(float(face.times_s[at]), Box(*face.boxes[at].tolist()))
 
 
 def face_at(faces: tuple[Lips, ...], sighting: Keyframe) -> Lips | None:

@@ -1,22 +1,25 @@
-"""Deciding who the talkers are when no one is there to ask: from boxes, faces and models."""
+"""Deciding who the talkers are, from the boxes that were drawn and the faces that were found."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import astuple
 from pathlib import Path
 
 import numpy as np
 
 from avworkbench.engine.vision.boxes import Box, Keyframe
+from avworkbench.engine.vision.lips import Lips
 from avworkbench.errors import WorkbenchError
 from avworkbench.media.video import open_picture
-from avworkbench.progress import Progress
-from avworkbench.workflow.project.document import Project
+from avworkbench.workflow.project.document import MAX_TALKERS, Project
 from avworkbench.workflow.project.edits import add_faces, add_talker
 from avworkbench.workflow.stages.clips import warn_of_absence
-from avworkbench.workflow.stages.pipeline import Pipeline, face_at
+from avworkbench.workflow.stages.pipeline import Pipeline, face_at, surest_sighting
 
 log = logging.getLogger(__name__)
+
+Faces = Mapping[Path, tuple[Lips, ...]]
+"""The faces in each video, from left to right."""
 
 MIN_BOX_PIXELS = 4
 NOTABLE_ABSENCE_S = 1.0
@@ -39,24 +42,20 @@ def add_boxes(project: Project, boxes: Sequence[Box]) -> Project:
     return project
 
 
-def add_found_faces(project: Project, pipeline: Pipeline, progress: Progress) -> Project:
-    """A talker for each face in each video that has not been searched, unless it has one."""
+def add_found_faces(project: Project, found: Faces, within_limit: bool = False) -> Project:
+    """A talker for each face in each video that has not been searched, unless it has one.
+
+    More faces than a project can hold are an error, unless they are left out `within_limit`.
+    """
     for index, video in enumerate(project.videos):
-        if not video.searched:
-            sightings = pipeline.sightings(video.path, progress.step(index, len(project.videos)))
+        if not video.searched and video.path in found:
+            faces = found[video.path]
             placed = [talker for talker in project.talkers if talker.video == index]
-            if not sightings and not placed:
-                raise WorkbenchError(
-                    f"{video.path}: no face was found; give each mouth's box with --roi X,Y,W,H, "
-                    "or draw the boxes in the window"
-                )
-            faces = pipeline.faces(video.path)
             keys = (key for talker in placed for key in (talker.face, *talker.keyframes) if key)
             taken = {id(face_at(faces, key)) for key in keys}
-            free = [
-                key for key, face in zip(sightings, faces, strict=True) if id(face) not in taken
-            ]
-            project = add_faces(project, index, free)
+            free = [surest_sighting(face) for face in faces if id(face) not in taken]
+            room = MAX_TALKERS - len(project.talkers) if within_limit else None
+            project = add_faces(project, index, free[:room])
     return project
 
 

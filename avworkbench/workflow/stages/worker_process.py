@@ -42,7 +42,8 @@ def run_in_worker(function: Callable[..., T], arguments: tuple[Any, ...], progre
     def note(*report: Any) -> None:
         latest[:] = report
 
-    callbacks = map(Callback, (note, log.warning, result.set_result, result.set_exception))
+    callbacks = [Callback(note), Callback(log.warning)]
+    callbacks += [Callback(result.set_result), Callback(result.set_exception)]
     try:
         with _connection(ours, pack((function, arguments, *callbacks))) as connection:
             while not result.done():

@@ -1,11 +1,9 @@
-"""Speaker models: one talker's takes, and the Wiener models fitted to them."""
+"""Speaker models: one talker's utterances, and the Wiener models fitted to them."""
 
 import hashlib
 import io
-import logging
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 
@@ -18,9 +16,7 @@ from avworkbench.engine.vision.lip_features import FEATURES
 from avworkbench.engine.vision.lips import CROP_PIXELS, PAPER_DCT_TERMS, Lips
 from avworkbench.errors import WorkbenchError
 from avworkbench.media.atomic import check_targets
-from avworkbench.media.container import probe
 from avworkbench.progress import SILENT, Progress
-from avworkbench.workflow.stages.clips import list_clips, read_utterances
 from avworkbench.workflow.storage.archive import (
     Archive,
     Format,
@@ -29,14 +25,10 @@ from avworkbench.workflow.storage.archive import (
     write_archive,
 )
 
-log = logging.getLogger(__name__)
-
 SPEAKER_SUFFIX = ".avspeaker"
 FORMAT = Format("avspeaker", "speaker model", version=2)
 WIENER_FOLDERS = {False: "wiener/default", True: "wiener/paper"}
 FULL_SCALE = 0.99
-MAX_CLIP_S = 3600
-SURELY_SHORT_BYTES = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -63,7 +55,7 @@ class SpeakerModel:
     """What is known of one talker. Make one with `train`, or read one with `load`."""
 
     fingerprint: str
-    """Equal for models with the same takes."""
+    """Equal for models with the same utterances."""
     clips: int
     duration_s: float
     utterances: Callable[[], Sequence[Utterance]] = field(repr=False)
@@ -136,49 +128,6 @@ def check_speaker_target(path: Path) -> None:
         )
 
 
-def train_speaker(paths: Sequence[Path], progress: Progress = SILENT) -> SpeakerModel:
-    clips = list_clips(paths)
-    _check_lengths(clips)
-    utterances = read_utterances(clips, progress.part(0, 0.8, "Reading clips"))
-    model = SpeakerModel.from_utterances(_without_repeats(utterances))
-    for paper in WIENER_FOLDERS:
-        model.wiener(paper, progress.part(0.8, 1, "Fitting").step(paper, 2))
-    return model
-
-
-def _check_lengths(clips: Sequence[Path]) -> None:
-    """A take is held in memory, and stored as one member of the archive."""
-    for clip in clips:
-        duration_s = None
-        # A clip that cannot be read is named later, when it is skipped.
-        with suppress(WorkbenchError, OSError):
-            if clip.stat().st_size > SURELY_SHORT_BYTES:
-                duration_s = probe(clip).duration_s
-        if duration_s and duration_s > MAX_CLIP_S:
-            raise WorkbenchError(
-                f"{clip}: is longer than the limit of {MAX_CLIP_S // 60} minutes for a clip; "
-                "a few minutes of it are enough"
-            )
-
-
-def _without_repeats(utterances: Sequence[Utterance]) -> list[Utterance]:
-    """A repeat could be both trained on and held out, which would flatter the training."""
-    firsts: dict[str, Utterance] = {}
-    for utterance in utterances:
-        first = firsts.setdefault(SpeakerModel.from_utterances([utterance]).fingerprint, utterance)
-        if first is not utterance:
-            log.warning("skipped %s: it repeats %s", utterance.name, first.name)
-    return list(firsts.values())
-
-
-def train_and_save(paths: Sequence[Path], target: Path, progress: Progress) -> tuple[int, float]:
-    """Gives how many clips were used, and how many seconds they last."""
-    check_speaker_target(target)
-    model = train_speaker(paths, progress.part(0, 0.9))
-    model.save(target, progress.part(0.9, 1, "Saving"))
-    return model.clips, model.duration_s
-
-
 def _utterance_members(
     index: int, utterance: Utterance, stored: _StoredUtterance
 ) -> Iterator[tuple[str, bytes]]:
@@ -213,7 +162,7 @@ def _read_utterance(archive: Archive, index: int, stored: _StoredUtterance) -> U
         not frames or array.shape != (frames, *row_shapes.get(name, ()))
         for name, array in arrays.items()
     ):
-        raise ValueError("a take's parts do not fit together")
+        raise ValueError("an utterance's parts do not fit together")
     arrays["crops"] = np.cumsum(arrays["crops"], axis=0, dtype=np.uint8)
     return Utterance(
         sound * np.float32(stored.peak / FULL_SCALE), rate, Lips(**arrays), stored.name

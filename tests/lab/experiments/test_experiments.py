@@ -56,7 +56,7 @@ def test_gains_trains_once_resumes_and_reports(talker_folders, tmp_path, monkeyp
         assert untouched == pytest.approx(int(level), abs=1)
     sir_db = {row["condition"]: mean(rows, "sir_db", condition=row["condition"]) for row in rows}
     assert sir_db["Oracle mask"] > sir_db["Wiener, H3"] > sir_db["Mixture"]
-    assert sir_db["Wiener, H1"] != sir_db["Wiener, H1, shuffled lips"]
+    assert sir_db["Wiener, H1"] > sir_db["Wiener, H1, another clip's lips"] + 3
 
     page, tables = (report.with_suffix(suffix).read_text("utf-8") for suffix in (".html", ".md"))
     assert all(link.startswith(("data:", "#")) for link in re.findall('(?:src|href)="(.*?)"', page))
@@ -118,7 +118,7 @@ def test_no_mixture_repeats_a_sentence_or_keeps_its_own_lips(talker_folders):
         for other in (him, her):
             for pair in gains.draw_pairs(her, other, 4, seed):
                 assert pair.utterances[0].name != pair.utterances[1].name
-                assert not set(pair.utterances) & set(pair.decoys)
+                assert not set(pair.utterances) & set(pair.other_clips)
         for passages in noise.draw_passages(her, her, 2, seed):
             assert (
                 len({name for utterance in passages.utterances for name in utterance.name.split()})

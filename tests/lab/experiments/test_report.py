@@ -4,8 +4,8 @@ from scipy import stats
 
 from avworkbench.lab.experiments.report import Report, write_report
 from avworkbench.lab.experiments.results import Results
+from avworkbench.lab.experiments.score_tables import Claim, claims_table, score_table
 from avworkbench.lab.experiments.settings import GainsSettings
-from avworkbench.lab.experiments.tabling import Claim, claims_table, score_table
 from avworkbench.progress import SILENT
 
 COLUMNS = ("mixture", "level", "condition", "sir_db")

@@ -7,7 +7,7 @@ from avworkbench.lab.listening.building import build_test
 from avworkbench.lab.listening.folder import Folder
 from avworkbench.lab.listening.order import schedule
 from avworkbench.lab.listening.plan import Answer
-from avworkbench.lab.listening.recipe import Condition, Excerpt, Recipe
+from avworkbench.lab.listening.recipe import Condition, Excerpt, ListeningRecipe
 from avworkbench.workflow.stages.pipeline import Pipeline
 
 PITCHES_HZ = {"reference": 300, "mixture": 500, "ours": 700}
@@ -28,7 +28,9 @@ def tone_test(place, kind, names=tuple(PITCHES_HZ), items=2, **options):
         for at, (name, hz) in enumerate(zip(names, PITCHES_HZ.values(), strict=False))
     )
     excerpts = tuple(Excerpt(0, n * 0.25, n * 0.25 + 1, WORDS) for n in range(items))
-    return build_test(Recipe(kind, conditions, excerpts, **options), place / "test", Pipeline())
+    return build_test(
+        ListeningRecipe(kind, conditions, excerpts, **options), place / "test", Pipeline()
+    )
 
 
 def answer(folder, listener, rule, count=None):

@@ -14,7 +14,7 @@ from avworkbench.lab.listening.building import build_test
 from avworkbench.lab.listening.folder import Folder
 from avworkbench.lab.listening.picture import face_view
 from avworkbench.lab.listening.plan import Kind
-from avworkbench.lab.listening.recipe import Condition, Excerpt, Recipe
+from avworkbench.lab.listening.recipe import Condition, Excerpt, ListeningRecipe
 from avworkbench.media.container import probe
 from avworkbench.media.video import FrameReader
 from avworkbench.progress import Progress
@@ -26,7 +26,7 @@ from tests.lab.listening.scripted import tone, tone_test
 
 def pair(first, second, stop_s=2.0):
     conditions = Condition("one", (first,)), Condition("two", (second,))
-    return Recipe(Kind.ABX, conditions, (Excerpt(0, 0, stop_s),))
+    return ListeningRecipe(Kind.ABX, conditions, (Excerpt(0, 0, stop_s),))
 
 
 def sounds(folder):
@@ -124,7 +124,9 @@ def test_a_projects_test_holds_the_right_talker_span_and_face(tmp_path, demo_pip
         Condition("cubed", cubed),
         Condition("theirs", (project.talkers[1].reference,)),
     )
-    recipe = Recipe(Kind.MUSHRA, conditions, (Excerpt(1, 3.0, 4.0),), project, with_picture=True)
+    recipe = ListeningRecipe(
+        Kind.MUSHRA, conditions, (Excerpt(1, 3.0, 4.0),), project, with_picture=True
+    )
     built = build_test(recipe, tmp_path / "here", demo_pipeline)
     folder = Folder.open(built.path.rename(tmp_path / "moved"))
     folder.check_stimuli()
@@ -160,4 +162,4 @@ def test_a_talker_without_a_true_source_cannot_be_rated(demo_result):
     project = project.with_talker(project.talkers[0].key, reference=None, name="Ann")
     conditions = Condition("reference", Signal.TRUTH), Condition("mixture", Signal.MIXTURE)
     with pytest.raises(WorkbenchError, match="Ann has no true source"):
-        Recipe(Kind.ABX, conditions, (Excerpt(0, 0, 1),), project)
+        ListeningRecipe(Kind.ABX, conditions, (Excerpt(0, 0, 1),), project)

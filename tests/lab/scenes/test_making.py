@@ -5,7 +5,7 @@ import pytest
 
 from avworkbench.errors import Cancelled, WorkbenchError
 from avworkbench.lab.scenes.making import make_scene
-from avworkbench.lab.scenes.recipe import Recipe
+from avworkbench.lab.scenes.recipe import SceneRecipe
 from avworkbench.media.sound import read_sound
 from avworkbench.media.video import grey_frames
 from avworkbench.progress import Progress
@@ -14,7 +14,9 @@ from avworkbench.workflow.project.file import load_project, missing_files
 
 def test_a_scene_holds_its_sources_and_its_project_survives_a_move(solo_clips, tmp_path):
     clips = [folder / "b.MKV" for folder in solo_clips]
-    files = make_scene(clips, Recipe(sir_db=6, duration_s=2), tmp_path / "made" / "take 1.2.mkv")
+    files = make_scene(
+        clips, SceneRecipe(sir_db=6, duration_s=2), tmp_path / "made" / "take 1.2.mkv"
+    )
     assert sorted(path.name for path in (tmp_path / "made").iterdir()) == [
         f"take 1.2.{suffix}" for suffix in ("avproject", "mkv", "speaker1.flac", "speaker2.flac")
     ]
@@ -44,7 +46,9 @@ def flashes(make_video, tmp_path):
 @pytest.mark.parametrize(("suffix", "microphones"), [(".mkv", 3), (".mp4", 2), (".mp4", 8)])
 def test_joined_clips_stay_in_step(flashes, tmp_path, caplog, suffix, microphones):
     matrix = tuple((1.0, 0.1 * number) for number in range(1, microphones + 1))
-    video, *_, project = make_scene([flashes] * 2, Recipe(matrix=matrix), tmp_path / f"a{suffix}")
+    video, *_, project = make_scene(
+        [flashes] * 2, SceneRecipe(matrix=matrix), tmp_path / f"a{suffix}"
+    )
     sound, rate = read_sound(video)
     flashed_s = [time_s for time_s, grey in grey_frames(video) if grey[24, 32] > 128]
     assert len(flashed_s) == 6
@@ -64,7 +68,7 @@ def test_cancelling_leaves_the_old_scene(flashes, tmp_path, when):
 
     (video := tmp_path / "old.mkv").write_text("old")
     with pytest.raises(Cancelled):
-        make_scene([flashes] * 2, Recipe(), video, Progress(cancel))
+        make_scene([flashes] * 2, SceneRecipe(), video, Progress(cancel))
     assert sorted(tmp_path.iterdir()) == [flashes, video]
     assert video.read_text() == "old"
 
@@ -75,12 +79,12 @@ def test_bad_input_is_refused_before_anything_is_written(faceless_video, make_vi
     silent = make_video(tmp_path / "silent.mkv", pictures, np.zeros((8000, 1)), 8000)
     mute = make_video(tmp_path / "mute.mkv", pictures, None, 8000)
     for talkers, recipe, name, message in [
-        ([clip], Recipe(), "a.mkv", "number of talkers"),
-        ([clip, clip], Recipe(), "clip.mkv", "one of the inputs"),
-        ([clip, clip], Recipe(), "a.gif", "must end in"),
-        ([clip, clip], Recipe(matrix=((1, 1, 1),)), "a.mkv", "3 columns for 2"),
-        ([clip, silent], Recipe(), "a.mkv", "silent.mkv: is silent"),
-        ([clip, mute], Recipe(), "a.mkv", "mute.mkv: has no sound"),
+        ([clip], SceneRecipe(), "a.mkv", "number of talkers"),
+        ([clip, clip], SceneRecipe(), "clip.mkv", "one of the inputs"),
+        ([clip, clip], SceneRecipe(), "a.gif", "must end in"),
+        ([clip, clip], SceneRecipe(matrix=((1, 1, 1),)), "a.mkv", "3 columns for 2"),
+        ([clip, silent], SceneRecipe(), "a.mkv", "silent.mkv: is silent"),
+        ([clip, mute], SceneRecipe(), "a.mkv", "mute.mkv: has no sound"),
     ]:
         with pytest.raises(WorkbenchError, match=message):
             make_scene(talkers, recipe, tmp_path / name)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from avworkbench.errors import WorkbenchError
 from avworkbench.lab.rooms import Room
 from avworkbench.lab.scenes.mixing import mix_sounds
-from avworkbench.lab.scenes.recipe import Recipe, parse_matrix
+from avworkbench.lab.scenes.recipe import SceneRecipe, parse_matrix
 
 
 def ratio_db(signal, rest):
@@ -20,7 +20,7 @@ def talkers(count):
 
 @given(st.floats(-40, 40), st.floats(-40, 60), st.integers(2, 4))
 def test_levels_are_as_asked_and_nothing_clips(sir_db, snr_db, count):
-    heard = mix_sounds(talkers(count), 8000, Recipe(sir_db, snr_db))
+    heard = mix_sounds(talkers(count), 8000, SceneRecipe(sir_db, snr_db))
     speech = heard.images.sum(axis=1)
     others = heard.images[:, 1:].sum(axis=1)
     assert ratio_db(heard.images[:, 0], others) == pytest.approx(sir_db, abs=0.1)
@@ -30,7 +30,7 @@ def test_levels_are_as_asked_and_nothing_clips(sir_db, snr_db, count):
 
 def test_least_squares_finds_the_matrix():
     matrix = parse_matrix(" 1, 2; -2 1;0,3; ")
-    heard = mix_sounds(talkers(2), 8000, Recipe(matrix=matrix))
+    heard = mix_sounds(talkers(2), 8000, SceneRecipe(matrix=matrix))
     found = np.linalg.lstsq(heard.images, heard.mixture)[0].T
     np.testing.assert_allclose(found / found[0, 0], [[1, 2], [-2, 1], [0, 3]], atol=1e-4)
 
@@ -38,7 +38,7 @@ def test_least_squares_finds_the_matrix():
 def test_a_room_keeps_the_levels_and_follows_the_seed():
     pytest.importorskip("pyroomacoustics")
     first, again, other = (
-        mix_sounds(talkers(2), 8000, Recipe(6, 10, room=Room(0.15, microphones=3), seed=seed))
+        mix_sounds(talkers(2), 8000, SceneRecipe(6, 10, room=Room(0.15, microphones=3), seed=seed))
         for seed in (1, 1, 2)
     )
     speech = first.images.sum(axis=1)
@@ -68,4 +68,4 @@ def test_bad_matrices_are_refused(text):
 )
 def test_bad_recipes_are_refused(options):
     with pytest.raises(WorkbenchError):
-        Recipe(**options)
+        SceneRecipe(**options)

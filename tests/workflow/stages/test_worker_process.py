@@ -7,9 +7,9 @@ import pytest
 
 from avworkbench.errors import Cancelled, WorkbenchError
 from avworkbench.progress import SILENT, Progress
+from avworkbench.workflow.stages.enrolment import train_and_save
 from avworkbench.workflow.stages.proxies import Callback, spill_in_parent
 from avworkbench.workflow.stages.worker_process import run_in_worker
-from avworkbench.workflow.storage.speaker import train_and_save
 from avworkbench.workflow.storage.spill import spill
 from tests.workflow.stages import worker_tasks
 

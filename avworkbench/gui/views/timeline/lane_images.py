@@ -12,7 +12,7 @@ from avworkbench.engine.vision.activity import TICKS_PER_S, Activity
 from avworkbench.engine.vision.lips import DOUBTFUL_BELOW, Lips
 from avworkbench.gui.views.theme import DOUBT, colour_table, translucent
 from avworkbench.workflow.display.monitor import Signal
-from avworkbench.workflow.display.spectrogram import EXACT_WAVEFORM_SAMPLES, SILENT, Sheet
+from avworkbench.workflow.display.spectrogram import EXACT_WAVEFORM_SAMPLES, SILENT, Spectrogram
 
 LEVEL_MAP, GAIN_MAP = "inferno", "viridis"
 # Speech's strongest harmonics lie about this far under its peak sample.
@@ -29,7 +29,7 @@ class LaneId:
 
 
 @dataclass(frozen=True)
-class LaneOrder:
+class LaneRequest:
     """Heights are in device pixels; 0 leaves that part out."""
 
     lane: LaneId
@@ -45,9 +45,9 @@ class LaneOrder:
 
 
 @dataclass(frozen=True)
-class Order:
-    sheet: Sheet
-    lanes: tuple[LaneOrder, ...]
+class RenderRequest:
+    spectra: Spectrogram
+    lanes: tuple[LaneRequest, ...]
     curves: tuple[GainCurve, ...]
     range_db: float
     histogram_talker: int
@@ -64,7 +64,7 @@ class LaneImages:
 
 @dataclass(eq=False)
 class Drawn:
-    order: Order
+    request: RenderRequest
     span_s: tuple[float, float]
     top_db: float
     histogram: np.ndarray | None
@@ -85,31 +85,33 @@ def _word(colour: QColor) -> np.uint32:
     return np.uint32(colour.alpha() << 24 | red << 16 | green << 8 | blue)
 
 
-def draw(order: Order) -> Drawn:
-    sheet = order.sheet
-    peak = max(sheet.peaks.highest, 1e-4)
+def draw(request: RenderRequest) -> Drawn:
+    spectra = request.spectra
+    peak = max(spectra.peaks.highest, 1e-4)
     top_db = float(np.round(20 * np.log10(peak) - TOP_BELOW_PEAK_DB))
-    histogram = sheet.gain_histogram(order.histogram_talker)
-    drawn = Drawn(order, sheet.columns.span_s(sheet.recording.rate), top_db, histogram)
-    for lane in order.lanes:
+    histogram = spectra.gain_histogram(request.histogram_talker)
+    drawn = Drawn(request, spectra.columns.span_s(spectra.recording.rate), top_db, histogram)
+    for lane in request.lanes:
         images = drawn.lanes[lane.lane] = LaneImages()
         if lane.strip_px and lane.activity and lane.lips:
-            images.strip = _strip(sheet, lane, lane.activity, lane.lips)
+            images.strip = _strip(spectra, lane, lane.activity, lane.lips)
         signal = lane.lane.signal
-        curve = order.curves[lane.talker] if order.curves else GainCurve()
-        magnitudes = sheet.magnitudes(signal, lane.talker, curve, lane.truth)
+        curve = request.curves[lane.talker] if request.curves else GainCurve()
+        magnitudes = spectra.magnitudes(signal, lane.talker, curve, lane.truth)
         if magnitudes is None:
             continue
         if signal is Signal.GAIN:
             images.values, images.spectrogram = magnitudes, _coloured(magnitudes, GAIN_MAP)
         elif lane.spectrogram:
             images.values = 20 * np.log10(magnitudes + SILENT)
-            images.spectrogram = _coloured((images.values - top_db) / order.range_db + 1, LEVEL_MAP)
+            images.spectrogram = _coloured(
+                (images.values - top_db) / request.range_db + 1, LEVEL_MAP
+            )
         if lane.waveform_px:
-            if sheet.columns.step <= EXACT_WAVEFORM_SAMPLES:
-                outline = sheet.exact_outline(signal, lane.talker, order.curves, lane.truth)
+            if spectra.columns.step <= EXACT_WAVEFORM_SAMPLES:
+                outline = spectra.exact_outline(signal, lane.talker, request.curves, lane.truth)
             else:
-                outline = sheet.outline(magnitudes)
+                outline = spectra.outline(magnitudes)
             images.waveform = waveform_image(outline / peak, lane.waveform_px, lane.colour)
     return drawn
 
@@ -128,9 +130,9 @@ def waveform_image(outline: np.ndarray, height_px: int, colour: str) -> QImage:
     return to_image(((rows >= top) & (rows <= bottom)) * _word(QColor(colour)))
 
 
-def _strip(sheet: Sheet, lane: LaneOrder, activity: Activity, lips: Lips) -> QImage:
+def _strip(spectra: Spectrogram, lane: LaneRequest, activity: Activity, lips: Lips) -> QImage:
     """Lip motion as a filled curve, with solo speech along the top and doubt along the bottom."""
-    times_s = sheet.columns.edges / sheet.recording.rate
+    times_s = spectra.columns.edges / spectra.recording.rate
     ticks = (times_s * TICKS_PER_S).astype(int).clip(0, len(activity.motion) - 1)
     motion = np.maximum.reduceat(activity.motion[: ticks[-1] + 1], ticks[:-1])
     frames = lips.frame_at(times_s)

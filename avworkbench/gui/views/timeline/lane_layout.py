@@ -38,7 +38,7 @@ class Lane:
         return self.talker.name + suffix
 
     @property
-    def heard(self) -> Monitor:
+    def monitor(self) -> Monitor:
         """What a click on its title plays."""
         signal = Signal.ESTIMATE if self.id.signal is Signal.GAIN else self.id.signal
         return Monitor(signal, frozenset([self.talker.key] if self.talker else []))

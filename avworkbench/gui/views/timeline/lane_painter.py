@@ -5,9 +5,8 @@ from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QImage, QPainter, QPen
 
 from avworkbench.gui.state.session import Session
-from avworkbench.gui.views.theme import colour_table, ink_on, theme, translucent
+from avworkbench.gui.views.theme import colour_table, text_colour_on, theme, translucent
 from avworkbench.gui.views.timeline.axes import GUTTER_PX, hertz, round_step, ticks
-from avworkbench.gui.views.timeline.lane_artist import LaneArtist
 from avworkbench.gui.views.timeline.lane_images import (
     GAIN_MAP,
     LEVEL_MAP,
@@ -16,26 +15,27 @@ from avworkbench.gui.views.timeline.lane_images import (
     to_image,
 )
 from avworkbench.gui.views.timeline.lane_layout import Lane
+from avworkbench.gui.views.timeline.lane_renderer import LaneRenderer
 from avworkbench.workflow.display.monitor import Signal
 
 Align = Qt.AlignmentFlag
 TICK_SPACING_PX = 17
 MEL_TICKS_HZ = (500, 1000, 2000, 4000, 8000, 16000, 32000)
-HEARD_MARK = "♪ "
+MONITORED_MARK = "♪ "
 
 
 def title_rect(lane: Lane, metrics: QFontMetrics) -> QRect:
-    width = min(metrics.horizontalAdvance(HEARD_MARK + lane.title) + 12, lane.rect.width() // 2)
+    width = min(metrics.horizontalAdvance(MONITORED_MARK + lane.title) + 12, lane.rect.width() // 2)
     return QRect(lane.rect.left() + 3, lane.rect.top() + 2, width, metrics.height() + 2)
 
 
 class LanePainter:
-    def __init__(self, painter: QPainter, session: Session, artist: LaneArtist) -> None:
-        self._painter, self._session, self._artist = painter, session, artist
+    def __init__(self, painter: QPainter, session: Session, renderer: LaneRenderer) -> None:
+        self._painter, self._session, self._renderer = painter, session, renderer
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
 
     def paint(self, lane: Lane) -> None:
-        drawn = self._artist.drawn
+        drawn = self._renderer.drawn
         images = (drawn and drawn.lanes.get(lane.id)) or LaneImages()
         self._painter.fillRect(lane.rect, QColor(theme().base))
         self._image(lane.waveform, images.waveform)
@@ -56,10 +56,10 @@ class LanePainter:
         self._painter.drawText(rect, align, text)
 
     def _image(self, rect: QRect, image: QImage | None) -> None:
-        if image is None or rect.isEmpty() or self._artist.drawn is None:
+        if image is None or rect.isEmpty() or self._renderer.drawn is None:
             return
         # Only the part on show is scaled: a stale image can be vastly wider than the view.
-        viewport, (first_s, last_s) = self._session.viewport, self._artist.drawn.span_s
+        viewport, (first_s, last_s) = self._session.viewport, self._renderer.drawn.span_s
         start_s, stop_s = max(first_s, viewport.start_s), min(last_s, viewport.stop_s)
         if start_s < stop_s:
             per_s = image.width() / (last_s - first_s)
@@ -71,7 +71,7 @@ class LanePainter:
             self._painter.drawImage(target, image, source)
 
     def _frequency_axis(self, rect: QRect) -> None:
-        scale = self._artist.scale
+        scale = self._renderer.scale
         step_hz = round_step(scale.top_hz * TICK_SPACING_PX / rect.height())
         last_y = rect.bottom() + TICK_SPACING_PX
         for hz in MEL_TICKS_HZ if scale.mel else ticks(0, scale.top_hz, step_hz):
@@ -87,13 +87,13 @@ class LanePainter:
                 self._painter.drawLine(GUTTER_PX - 4, y, GUTTER_PX - 1, y)
 
     def _colour_bar(self, lane: Lane) -> None:
-        if (drawn := self._artist.drawn) is None:
+        if (drawn := self._renderer.drawn) is None:
             return
         is_gain, rect = lane.id.signal is Signal.GAIN, lane.spectrogram
         bar = QRect(rect.right() + 5, rect.top(), 7, rect.height())
         table = colour_table(GAIN_MAP if is_gain else LEVEL_MAP)
         self._painter.drawImage(bar, to_image(table[::-1, np.newaxis]))
-        levels_db = drawn.top_db, drawn.top_db - drawn.order.range_db
+        levels_db = drawn.top_db, drawn.top_db - drawn.request.range_db
         top, bottom = (
             ("1", "0") if is_gain else (f"{db:.0f} dB".replace("-", "−") for db in levels_db)
         )
@@ -125,18 +125,22 @@ class LanePainter:
     def _title(self, lane: Lane) -> None:
         painter = self._painter
         rect = title_rect(lane, painter.fontMetrics())
-        heard = self._session.transport.heard
-        is_heard = lane.heard.signal is heard.signal and lane.id.signal is not Signal.GAIN
+        monitor = self._session.transport.monitor
+        is_monitored = lane.monitor.signal is monitor.signal and lane.id.signal is not Signal.GAIN
         if lane.talker:
-            is_heard &= lane.talker.key in heard.solo if heard.solo else not lane.talker.muted
+            is_monitored &= (
+                lane.talker.key in monitor.solo if monitor.solo else not lane.talker.muted
+            )
         colour = lane.talker.colour if lane.talker else theme().faint_text
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(QColor(colour))
-        painter.setBrush(QColor(colour) if is_heard else translucent(theme().base, 0.85))
+        painter.setBrush(QColor(colour) if is_monitored else translucent(theme().base, 0.85))
         painter.drawRoundedRect(QRectF(rect).adjusted(0.5, 0.5, -0.5, -0.5), 3, 3)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        title = HEARD_MARK * is_heard + lane.title
+        title = MONITORED_MARK * is_monitored + lane.title
         text = painter.fontMetrics().elidedText(
             title, Qt.TextElideMode.ElideMiddle, rect.width() - 6
         )
-        self._text(rect, Align.AlignCenter, text, ink_on(colour) if is_heard else theme().text)
+        self._text(
+            rect, Align.AlignCenter, text, text_colour_on(colour) if is_monitored else theme().text
+        )

@@ -8,9 +8,9 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPixmap, Q
 from avworkbench.gui.state.session import Session
 from avworkbench.gui.views.theme import is_theme_change, theme
 from avworkbench.gui.views.timeline.axes import COLOUR_BAR_PX, GUTTER_PX, clock
-from avworkbench.gui.views.timeline.lane_artist import LaneArtist
 from avworkbench.gui.views.timeline.lane_layout import Lane, lay_out, least_height_px
 from avworkbench.gui.views.timeline.lane_painter import LanePainter, title_rect
+from avworkbench.gui.views.timeline.lane_renderer import LaneRenderer
 from avworkbench.gui.views.timeline.time_widget import TimeWidget
 from avworkbench.workflow.display.monitor import Signal as Kind
 
@@ -24,7 +24,7 @@ class Lanes(TimeWidget):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.artist = LaneArtist(session)
+        self.renderer = LaneRenderer(session)
         self.lanes: list[Lane] = []
         # All but the playhead and the selection, so that playback only copies pixels.
         self._backdrop: QPixmap | None = None
@@ -36,12 +36,12 @@ class Lanes(TimeWidget):
         self.setAccessibleName("Waveforms and spectrograms")
         for signal in (session.changed, session.viewport.changed, self._decoding.timeout):
             signal.connect(self._refresh)
-        self.artist.finished.connect(self._repaint_all)
+        self.renderer.finished.connect(self._repaint_all)
 
     def paint_lanes(self, painter: QPainter) -> None:
         painter.setFont(self.font())
         painter.fillRect(self.rect(), QColor(theme().window))
-        lane_painter = LanePainter(painter, self.session, self.artist)
+        lane_painter = LanePainter(painter, self.session, self.renderer)
         for lane in self.lanes:
             lane_painter.paint(lane)
 
@@ -74,7 +74,7 @@ class Lanes(TimeWidget):
         elif event.button() != Qt.MouseButton.LeftButton:
             return
         elif lane and self._on_title(lane, point):
-            transport.hear(lane.heard)
+            transport.set_monitor(lane.monitor)
         else:
             self._start_selecting(
                 point.x(), bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
@@ -135,7 +135,7 @@ class Lanes(TimeWidget):
     def _describe(self, lane: Lane, point: QPointF) -> str:
         if self._on_title(lane, point):
             return "Click to listen to this"
-        time_s, drawn = self.time_at(point.x()), self.artist.drawn
+        time_s, drawn = self.time_at(point.x()), self.renderer.drawn
         if lane.strip.contains(point.toPoint()):
             return f"{clock(time_s)}   curve: lip motion · top: speaks alone · bottom: box in doubt"
         images = drawn and drawn.lanes.get(lane.id)
@@ -148,13 +148,13 @@ class Lanes(TimeWidget):
         columns, rows = images.values.shape
         value = images.values[int(across * columns), int(height * rows)]
         reading = f"gain {value:.2f}" if lane.id.signal is Kind.GAIN else f"{value:.0f} dB"
-        return f"{clock(time_s)}   {self.artist.scale.hz(height):.0f} Hz   {reading}"
+        return f"{clock(time_s)}   {self.renderer.scale.hz(height):.0f} Hz   {reading}"
 
     def _refresh(self) -> None:
         project, viewport = self.session.project, self.session.viewport
         self.setMinimumHeight(least_height_px(project, viewport.display))
         self.lanes = lay_out(project, viewport.display, viewport.width_px, self.height())
-        self.artist.want(self.lanes, self.devicePixelRatioF())
+        self.renderer.want(self.lanes, self.devicePixelRatioF())
         sound = self.session.analysis.sound
         if sound.value and sound.job.busy and not self._decoding.isActive():
             self._decoding.start()

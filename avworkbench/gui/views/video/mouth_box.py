@@ -4,7 +4,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt
 
 from avworkbench.engine.vision.boxes import Box
-from avworkbench.gui.views.theme import ink_on, plot_pen
+from avworkbench.gui.views.theme import plot_pen, text_colour_on
 
 LEAST_PIXELS = 8
 ROOMY_PX = 36
@@ -59,4 +59,4 @@ class MouthBox(pg.ROI):
         for handle in self.getHandles():
             handle.pen = handle.currentPen = plot_pen(colour, width=1.5)
         self.label.fill = pg.mkBrush(colour)
-        self.label.setText(name + " ?" * doubtful, ink_on(colour))
+        self.label.setText(name + " ?" * doubtful, text_colour_on(colour))

@@ -10,7 +10,7 @@ from avworkbench.errors import WorkbenchError
 from avworkbench.gui.state.session import Session
 from avworkbench.gui.views.video.picture import Picture
 from avworkbench.gui.views.widgets.controls import (
-    KeyboardManners,
+    KeyboardFilter,
     NumberBox,
     PlainLabel,
     on_click,
@@ -56,7 +56,7 @@ class _Captioned(QWidget):
         layout.setSpacing(2)
         layout.addWidget(self.picture, 1)
         layout.addLayout(caption)
-        KeyboardManners(self).adopt(self)
+        KeyboardFilter(self).adopt(self)
 
 
 class Pictures(QSplitter):

@@ -38,7 +38,7 @@ _OWN_KEYS: dict[type[QWidget], tuple[Key, ...]] = {
 }
 
 
-class KeyboardManners(QObject):
+class KeyboardFilter(QObject):
     """Space and the arrows drive playback, except in a control that was reached with Tab."""
 
     def adopt(self, root: QWidget) -> None:

@@ -25,7 +25,7 @@ class Clock:
         return round(frame * self.rate / self.frames_per_s)
 
 
-class Reel:
+class ClipSequence:
     """Each clip starts on a frame, so its lips stay in step however many clips come before."""
 
     def __init__(self, clips: Sequence[Path], clock: Clock) -> None:

@@ -4,7 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from avworkbench.lab.experiments.results import FEWEST_TO_JUDGE, SCORE_TITLES, Mean, Results, number
+from avworkbench.lab.experiments.results import (
+    FEWEST_TO_JUDGE,
+    SCORE_TITLES,
+    MeanScore,
+    Results,
+    number,
+)
 
 VERDICTS = (
     f"With {FEWEST_TO_JUDGE} or more mixtures, a claim holds or is reversed where the interval "
@@ -86,7 +92,7 @@ def claims_table(results: Results, title: str, note: str, claims: Iterable[Claim
     return Table(title, note, header, rows, range(1, len(header) - 1))
 
 
-def _verdict(gaps: Mapping[int, Mean]) -> str:
+def _verdict(gaps: Mapping[int, MeanScore]) -> str:
     parts = []
     for sign, word in ((1, "Holds"), (-1, "Reversed")):
         where = [number(level) for level, gap in gaps.items() if gap.sign == sign]

@@ -29,7 +29,7 @@ def _row(action: QAction) -> tuple[str, str]:
     return action.text().replace("&", "").rstrip("…"), "  or  ".join(keys)
 
 
-class ShortcutSheet(QDialog):
+class ShortcutsDialog(QDialog):
     def __init__(self, parent: QWidget, menus: Iterable[QMenu]) -> None:
         super().__init__(parent)
         self.setWindowTitle("Keys and gestures")

@@ -1,4 +1,4 @@
-"""Takes and their mixture as the `SeparationInput` that every method takes."""
+"""Utterances and their mixture as the `SeparationInput` that every method takes."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -23,7 +23,7 @@ def at_rate(utterance: Utterance, rate: int) -> Utterance:
 
 
 def sounds_of(utterances: Sequence[Utterance], rate: int) -> np.ndarray:
-    """`(samples, takes)`, cut or padded to the first take's length."""
+    """`(samples, utterances)`, cut or padded to the first utterance's length."""
     sounds = [at_rate(utterance, rate).sound for utterance in utterances]
     fitted = [read_padded(sound, 0, len(sounds[0])) for sound in sounds]
     for utterance, sound in zip(utterances, fitted, strict=True):
