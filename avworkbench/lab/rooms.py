@@ -47,14 +47,6 @@ class RoomMixture:
     """`(samples, talkers)` float32: each talker as the first microphone hears them."""
 
 
-def random_room(seed: int, microphones: int = 2, noise: Noise = "white") -> Room:
-    """RT60 from 0.15 to 0.6 s, spacing from 5 to 30 cm and SNR from 5 to 30 dB."""
-    rt60_s, spacing_m, snr_db = np.random.default_rng([seed, 0]).uniform(
-        (0.15, 0.05, 5.0), (0.6, 0.3, 30.0)
-    )
-    return Room(float(rt60_s), float(spacing_m), float(snr_db), microphones, noise, seed)
-
-
 def record(room: Room, sources: np.ndarray, rate: int) -> RoomMixture:
     """Plays `(samples, talkers)` from left to right in the room. Each keeps its relative level."""
     from scipy.signal import fftconvolve

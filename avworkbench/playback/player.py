@@ -103,7 +103,7 @@ class Player:
 
 
 class _Run:
-    """One stretch of playback, from play to pause: a thread that keeps the ring full."""
+    """One run of playback, from play to pause: a thread that keeps the ring full."""
 
     def __init__(
         self, wish: _Wish, open_output: OpenOutput, device: str | None, previous: "_Run | None"

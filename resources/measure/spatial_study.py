@@ -15,7 +15,7 @@ from avworkbench.engine.methods.spatial.method import demix_spatial
 from avworkbench.engine.vision.activity import Activity, Thresholds, lip_activity
 from avworkbench.lab.grid import clips, join_utterances, read_utterances
 from avworkbench.lab.peers import PEERS
-from avworkbench.lab.rooms import Room, random_room, record
+from avworkbench.lab.rooms import Noise, Room, record
 from avworkbench.lab.tables import markdown_table
 from avworkbench.media.sound import read_sound
 from avworkbench.progress import SILENT
@@ -74,6 +74,14 @@ def read_test_utterances(corpus: Path) -> dict[str, list[Utterance]]:
         name: read_utterances(clips(corpus / "grid" / name / "test")[::step])
         for name, step in (("s1", 4), ("s4", 1))
     }
+
+
+def random_room(seed: int, microphones: int = 2, noise: Noise = "white") -> Room:
+    """RT60 from 0.15 to 0.6 s, spacing from 5 to 30 cm and SNR from 5 to 30 dB."""
+    rt60_s, spacing_m, snr_db = np.random.default_rng([seed, 0]).uniform(
+        (0.15, 0.05, 5.0), (0.6, 0.3, 30.0)
+    )
+    return Room(float(rt60_s), float(spacing_m), float(snr_db), microphones, noise, seed)
 
 
 def room_case(

@@ -1,1 +1,1 @@
-"""Spectra, filterbanks and scores."""
+"""Sound alone: spectra, filterbanks, voice activity, channels and scores."""

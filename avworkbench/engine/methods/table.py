@@ -57,14 +57,14 @@ METHODS = {
     "ica": Method(
         "ICA",
         "Natural-gradient infomax, for instant mixtures with little noise",
-        "multichannel:run_ica",
+        "kalman.methods:run_kalman",
         microphones=2,
         has_paper=True,
     ),
     "abss": Method(
         "ABSS",
         "Rajaram, Nefian and Huang's Kalman demixing, from the sound alone",
-        "multichannel:run_abss",
+        "kalman.methods:run_kalman",
         microphones=2,
         has_paper=True,
         has_online=True,
@@ -72,7 +72,7 @@ METHODS = {
     "avbss": Method(
         "AVBSS",
         "Rajaram, Nefian and Huang's Kalman demixing, guided by lip activity",
-        "multichannel:run_avbss",
+        "kalman.methods:run_kalman",
         microphones=2,
         has_paper=True,
         has_online=True,
@@ -80,7 +80,7 @@ METHODS = {
     "spatial": Method(
         "Spatial",
         "Time-frequency demixing guided by the lips, for real rooms and noise",
-        "multichannel:run_spatial",
+        "spatial.method:run_spatial",
         microphones=2,
     ),
 }
@@ -144,4 +144,4 @@ def run_method(
         if unknown:
             gated = METHODS["gate"].run(inputs, settings, progress)
             return replace(gated, notes=inputs.advice(unknown, f"{name} {NOT_ENROLLED}"))
-    return method.run(inputs, settings, progress)
+    return method.run(inputs, replace(settings, method=name), progress)

@@ -60,8 +60,8 @@ class _Lab:
     def make_scene(self) -> None:
         from avworkbench.lab.scenes.making import make_scene
 
-        if order := self.scene.ask():
-            work = partial(run_in_worker, make_scene, order)
+        if arguments := self.scene.ask():
+            work = partial(run_in_worker, make_scene, arguments)
             self._session.start_task("Making the scene", work, self._open_scene)
 
     def experiment(self, dialog: "GainsDialog | NoiseDialog") -> None:

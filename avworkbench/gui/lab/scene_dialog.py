@@ -30,7 +30,7 @@ from avworkbench.lab.scenes.recipe import (
     parse_matrix,
 )
 
-Order = tuple[list[Path], SceneRecipe, Path]
+SceneArguments = tuple[list[Path], SceneRecipe, Path]
 """The arguments of `make_scene`."""
 
 ABOUT = (
@@ -47,7 +47,7 @@ def _number(limits: tuple[float, float], value: float, step: float, suffix: str)
     return box
 
 
-class SceneDialog(FormDialog[Order]):
+class SceneDialog(FormDialog[SceneArguments]):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent, "Make a scene", ABOUT, "Make")
         form = self.form
@@ -87,7 +87,7 @@ class SceneDialog(FormDialog[Order]):
         self.noisy.toggled.connect(self._show_what_applies)
         self._show_what_applies()
 
-    def read(self) -> tuple[Order, Sequence[Path]]:
+    def read(self) -> tuple[SceneArguments, Sequence[Path]]:
         kind, room = self.kind.currentText(), None
         if kind == ROOM:
             room = Room(

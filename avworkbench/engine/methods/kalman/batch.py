@@ -1,4 +1,9 @@
-"""The offline form: EM over excerpts of the recording, then one smoothing pass over all of it."""
+"""The offline form: EM over excerpts of the recording, then one smoothing pass over all of it.
+
+EM learns A, V, b and the diagonal covariances. It starts from `first_mixing` and keeps within
+`Limits`, under which the likelihood never falls. A Rauch-Tung-Striebel smoother then passes over
+the recording block by block.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

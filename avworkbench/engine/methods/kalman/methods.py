@@ -15,11 +15,25 @@ from avworkbench.engine.methods.kalman.excerpts import read_excerpts
 from avworkbench.engine.methods.kalman.ica import infomax
 from avworkbench.engine.methods.kalman.model import Form
 from avworkbench.engine.methods.kalman.online import OnlineDemixer
+from avworkbench.engine.methods.multichannel import multichannel_input, multichannel_result
+from avworkbench.engine.methods.protocol import MethodResult, MethodSettings, SeparationInput
 from avworkbench.engine.vision.activity import LOOK_AHEAD_S, STEP_S
 from avworkbench.errors import WorkbenchError
 from avworkbench.progress import Progress
 
 ICA_SAMPLES = 1 << 18
+
+
+def run_kalman(
+    inputs: SeparationInput, settings: MethodSettings, progress: Progress
+) -> MethodResult:
+    given, paper = multichannel_input(inputs), settings.paper
+    if settings.method == "ica":
+        demixing = demix_ica(given, paper=paper, progress=progress)
+    else:
+        demix = demix_abss if settings.method == "abss" else demix_avbss
+        demixing = demix(given, paper=paper, online=settings.online, progress=progress)
+    return multichannel_result(settings.method, inputs, demixing)
 
 
 def demix_ica(inputs: MultichannelInput, *, paper: bool, progress: Progress) -> Demixing:

@@ -9,6 +9,8 @@ import numpy as np
 from avworkbench.engine.av.demixing import Demixing, MultichannelInput
 from avworkbench.engine.av.excerpts import choose_excerpts
 from avworkbench.engine.av.permutation import face_order
+from avworkbench.engine.methods.multichannel import multichannel_input, multichannel_result
+from avworkbench.engine.methods.protocol import MethodResult, MethodSettings, SeparationInput
 from avworkbench.engine.methods.spatial.lip_prior import LipPrior
 from avworkbench.engine.methods.spatial.multipass import SpatialParameters, separate_segment
 from avworkbench.engine.vision.activity import TICKS_PER_S
@@ -22,6 +24,13 @@ BLOCK_S = 20
 """At most. Blocks meet on whole seconds, where samples and ticks agree at any rate."""
 MARGIN_S = 1
 """Each block is separated with this much on either side, and fades into the next over as long."""
+
+
+def run_spatial(
+    inputs: SeparationInput, settings: MethodSettings, progress: Progress
+) -> MethodResult:
+    demixing = demix_spatial(multichannel_input(inputs), progress=progress)
+    return multichannel_result("spatial", inputs, demixing)
 
 
 def demix_spatial(inputs: MultichannelInput, *, progress: Progress) -> Demixing:

@@ -2,7 +2,12 @@
 
 Short windows have many frames, so they find the talkers reliably, but reverberation outlasts them.
 Long windows hold the reverberation, but have too few frames to start from nothing. So each pass
-starts from the sound that the passes before it separated.
+starts from the sound that the passes before it separated:
+
+1. 128 ms, up to 4 kHz: finds the talkers and matches them with faces.
+2. 64 ms, above 4 kHz: the rest of the band.
+3. 256 ms up to 4 kHz, and then 512 ms up to 3 kHz: take in more of the reverberation.
+4. 128 ms, up to 2.9 kHz: cleans up the outputs of the last pass's beamformers.
 """
 
 from dataclasses import dataclass, replace
