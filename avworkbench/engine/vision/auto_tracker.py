@@ -9,7 +9,7 @@ from avworkbench.engine.vision.cropping import Cropper, Segment
 from avworkbench.engine.vision.detection import Network, detect_faces
 from avworkbench.engine.vision.face_tracker import FaceTracker, Observation
 from avworkbench.engine.vision.identities import TrackSummary
-from avworkbench.engine.vision.landmarks import FaceModels
+from avworkbench.engine.vision.landmarks import FaceModels, yaw_degrees
 from avworkbench.engine.vision.sampling import Pose
 from avworkbench.engine.vision.window import Picture, Window
 
@@ -17,6 +17,8 @@ HOLD_S = 0.6
 """A face that the mesh has lost is waited for this long."""
 SEARCH_EVERY_S = 1.5
 """For this long after the start or the loss of a face, every block is searched."""
+PROFILE_DEGREES = 45
+"""The mesh understates a large turn: it gives a full profile about 50 degrees."""
 CLOSE_UP_SHARE = 0.2
 """With a face this share of the picture's shorter side on show, tiny ones are not looked for."""
 
@@ -77,7 +79,8 @@ class _Track:
         return segment
 
     def _note(self, tracker: FaceTracker) -> None:
-        self.summary.add_face(tracker.found_in.time_s, tracker.pose, tracker.embedding())
+        in_profile = yaw_degrees(tracker.landmarks.points) > PROFILE_DEGREES
+        self.summary.add_face(tracker.pose, tracker.embedding(), bool(in_profile))
 
 
 def track_faces(
@@ -129,7 +132,7 @@ def _search(models: FaceModels, pictures: list[Picture], tracks: list[_Track]) -
         for face in detect_faces(models.detector, latest.grey, side):
             if any(map(face.overlaps, known)):
                 continue
-            tracker = FaceTracker.start(models.mesh, latest, face)
+            tracker = FaceTracker.start(models, latest, face)
             if tracker is None or any(map(tracker.landmarks.extent.overlaps, known)):
                 continue
             known.append(tracker.landmarks.extent)

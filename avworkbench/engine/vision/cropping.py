@@ -8,7 +8,7 @@ import numpy as np
 from avworkbench.engine.vision.cuts import find_cuts, find_frozen
 from avworkbench.engine.vision.dct import zigzag_dct
 from avworkbench.engine.vision.face_tracker import Observation
-from avworkbench.engine.vision.landmarks import face_poses, lip_centres, yaw_degrees
+from avworkbench.engine.vision.landmarks import face_poses, lip_centres
 from avworkbench.engine.vision.lip_features import FEATURES, lip_features, mouth_patch
 from avworkbench.engine.vision.lips import PAPER_DCT_TERMS, Lips
 from avworkbench.engine.vision.sampling import mouth_pictures
@@ -18,7 +18,6 @@ SMOOTHING_S = 0.04
 """Takes the landmarks' jitter out of the box, so that a still mouth gives still crops."""
 CONTEXT = 12
 """How many observations on either side bear on a frame's box, cut and freezing."""
-TURNED_AWAY_DEGREES = 70
 
 
 class Framing(NamedTuple):
@@ -114,7 +113,6 @@ def _measure(around: Sequence[Observation], wanted: slice) -> tuple[np.ndarray, 
     points = np.array([around[index].points for index in meshed])
     poses[meshed] = face_poses(points)
     read = (wanted.start <= meshed) & (meshed < wanted.stop)
-    read &= yaw_degrees(points) < TURNED_AWAY_DEGREES
     if read.any():
         greys = (around[index].picture.grey for index in meshed[read])
         patches = np.array(list(map(mouth_patch, greys, points[read])))

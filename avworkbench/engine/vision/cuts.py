@@ -8,11 +8,11 @@ import numpy as np
 from avworkbench.engine.core.intervals import runs
 from avworkbench.engine.vision.sampling import Pose
 
-CUT_FLOOR = 3.0
+CUT_FLOOR = 5.0
 CUT_RATIO = 3.0
 """A cut changes the head by `CUT_FLOOR` grey levels at least, and by this many times the usual."""
 NEIGHBOURS = 3
-FROZEN_BELOW = 0.02
+FROZEN_BELOW = 0.04
 """Grey levels of change. A codec goes on refining a few pixels of a picture that has stopped."""
 FROZEN_S = 0.3
 
@@ -37,10 +37,10 @@ def may_be_cut(change: float, one_side: Iterable[float]) -> bool:
 
 
 def find_cuts(changes: np.ndarray) -> np.ndarray:
-    """Which changes stand out from those on both sides, one of which may be another cut."""
+    """Which changes stand out from those on both sides."""
     padded = np.pad(changes, NEIGHBOURS, mode="reflect")
     spans = np.lib.stride_tricks.sliding_window_view(padded, 2 * NEIGHBOURS + 1)
-    usual = np.sort(np.delete(spans, NEIGHBOURS, axis=1), axis=1)[:, -2]
+    usual = np.delete(spans, NEIGHBOURS, axis=1).max(axis=1)
     return changes > np.maximum(CUT_RATIO * usual, CUT_FLOOR)
 
 

@@ -1,6 +1,6 @@
 """Finding faces with MediaPipe's full-range detector (BlazeFace; Bazarevsky and others, 2019)."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from math import ceil
 
 import numpy as np
@@ -20,7 +20,16 @@ def detect_faces(detector: Network, grey: np.ndarray, tile_side: float) -> list[
 
     The detector sees faces from about a fifteenth to three quarters of a tile wide.
     """
-    found = [pair for tile in _tiles(grey, tile_side) for pair in _detect(detector, grey, tile)]
+    tiles = _tiles(grey, tile_side)
+    return _distinct(pair for tile in tiles for pair in _detect(detector, grey, tile))
+
+
+def detect_near(detector: Network, grey: np.ndarray, place: Pose, span: float) -> list[Pose]:
+    """The faces in the upright square around `place` that is `span` times as wide."""
+    return _distinct(_detect(detector, grey, Pose(place.centre, complex(span * place.size))))
+
+
+def _distinct(found: Iterable[tuple[float, Pose]]) -> list[Pose]:
     faces: list[Pose] = []
     for _, face in sorted(found, key=lambda pair: -pair[0]):
         if face.size > 1 and not any(map(face.overlaps, faces)):

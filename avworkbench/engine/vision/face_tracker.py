@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from avworkbench.engine.vision.appearance import embed_face, similarity
+from avworkbench.engine.vision.appearance import embed_face
 from avworkbench.engine.vision.cuts import NEIGHBOURS, face_change, may_be_cut
-from avworkbench.engine.vision.detection import Network
-from avworkbench.engine.vision.landmarks import Landmarks, face_pose, fit_landmarks
+from avworkbench.engine.vision.detection import Network, detect_near
+from avworkbench.engine.vision.identities import SAME_IN_PLACE
+from avworkbench.engine.vision.landmarks import FaceModels, Landmarks, face_pose, fit_landmarks
 from avworkbench.engine.vision.sampling import Pose
 from avworkbench.engine.vision.window import Picture
 
 SETTLING_PASSES = 3
-SAME_HEAD = 0.68
-"""Across a cut or a loss, a face is followed only if it is at least this similar."""
+SURE_LOGIT = 12.0
 HELD_CONFIDENCE = 0.2
 """For a box that stays where its mouth was last seen."""
 
@@ -45,11 +45,14 @@ class FaceTracker:
         self._changes: deque[float] = deque(maxlen=NEIGHBOURS)
 
     @classmethod
-    def start(cls, mesh: Network, picture: Picture, near: Pose) -> "FaceTracker | None":
-        """None unless the mesh agrees that there is a face."""
-        landmarks = fit_landmarks(mesh, picture.grey, near, SETTLING_PASSES)
-        agrees = landmarks.logit > 0 and landmarks.extent.overlaps(near)
-        return cls(mesh, picture, landmarks) if agrees else None
+    def start(cls, models: FaceModels, picture: Picture, near: Pose) -> "FaceTracker | None":
+        """None unless the mesh is sure of a face, or the detector sees it again from close by."""
+        found = fit_landmarks(models.mesh, picture.grey, near, SETTLING_PASSES)
+        is_face = found.logit > 0 and found.extent.overlaps(near)
+        if is_face and found.logit < SURE_LOGIT:
+            faces = detect_near(models.detector, picture.grey, near, 4)
+            is_face = any(map(found.extent.overlaps, faces))
+        return cls(models.mesh, picture, found) if is_face else None
 
     @property
     def pose(self) -> Pose:
@@ -60,7 +63,7 @@ class FaceTracker:
 
     def observation(self, change: tuple[float, float] = (0.0, 1.0)) -> Observation:
         """Of the latest picture in which the face was found."""
-        confidence = min(0.4 + self.landmarks.logit / 20, 1.0)
+        confidence = min(0.4 + 0.6 * self.landmarks.logit / SURE_LOGIT, 1.0)
         return Observation(self.found_in, confidence, change, self.landmarks.points)
 
     def step(self, picture: Picture) -> Observation:
@@ -76,10 +79,10 @@ class FaceTracker:
             found = fit_landmarks(self._mesh, picture.grey, last.extent)
             if jumped or found.logit <= 0 or _moved_far(last.extent, found.extent):
                 found = fit_landmarks(self._mesh, picture.grey, found.extent, SETTLING_PASSES - 1)
-        if not (found.logit > 0 and found.extent.overlaps(last.extent)) or (
-            jumped
-            and similarity(self.embedding(), embed_face(picture.grey, found.points)) < SAME_HEAD
-        ):
+        followed = found.logit > 0 and found.extent.overlaps(last.extent)
+        if followed and jumped:
+            followed = self.embedding() @ embed_face(picture.grey, found.points) > SAME_IN_PLACE
+        if not followed:
             return Observation(picture, HELD_CONFIDENCE, change, None, self.pose)
         self.landmarks, self.found_in = found, picture
         return self.observation(change)

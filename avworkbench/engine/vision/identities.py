@@ -2,94 +2,163 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import product
 from math import inf
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from avworkbench.engine.core.clock import LIP_FRAMES_PER_S
-from avworkbench.engine.vision.appearance import similarity
+from avworkbench.engine.vision.appearance import Gallery
 from avworkbench.engine.vision.lip_features import FEATURE_SCALES
 from avworkbench.engine.vision.lip_motion import detrended
 from avworkbench.engine.vision.lips import Lips
 from avworkbench.engine.vision.sampling import Pose
 
-SAME_ANYWHERE = 0.74
-SAME_IN_PLACE = 0.62
+SAME_ANYWHERE = 0.72
+SAME_IN_PLACE = 0.64
 """The similarity that makes two tracks one person: less is needed where they sit in one place."""
-SPEECH_MOTION = 0.1
+SHARED_S = 0.6
+"""Two tracks can stay on one face for this long before one of them is ended."""
+
+SPEECH_MOTION = 0.2
+PHOTOGRAPH_MOTION = 0.05
+"""Root mean squares of the mouth's motion over a second, in which most speech has about 1."""
+LEAST_SPEECH_S = 1.0
+LEAST_SPEECH_SHARE = 0.02
+"""Of the time on show: the longer a bystander is watched, the more they yawn and smile."""
+LEAST_PROFILE_S = 3.0
+"""A face that is in profile for this long, and for most of its time, may be speaking unseen."""
+
+_OPENINGS = [list(FEATURE_SCALES).index(name) for name in ("opening", "height", "middle_shade")]
+_SCALES = np.array(list(FEATURE_SCALES.values()))[_OPENINGS]
 
 
 @dataclass(eq=False)
 class TrackSummary:
-    first_s: float = inf
-    last_s: float = -inf
-    samples: int = 0
+    """What is kept of a track, to judge it by when the video ends."""
+
+    gallery: Gallery = field(default_factory=Gallery)
     place: Pose = Pose(0, 1)
     """The mean pose."""
-    embedding: np.ndarray = field(default_factory=lambda: np.zeros(1, np.float32))
-    openings: list[np.ndarray] = field(default_factory=list)
-    """Blocks of rows that hold a time and the mouth's opening."""
+    samples: int = 0
+    profiles: int = 0
+    """The samples in which the face was in profile."""
+    first_s: float = inf
+    last_s: float = -inf
+    _openings: list[np.ndarray] = field(default_factory=list)
 
-    def add_face(self, time_s: float, face: Pose, embedding: np.ndarray) -> None:
+    def add_face(self, face: Pose, embedding: np.ndarray, in_profile: bool) -> None:
         self.samples += 1
-        self.first_s, self.last_s = min(self.first_s, time_s), max(self.last_s, time_s)
+        self.profiles += in_profile
         self.place = Pose(
             *(old + (new - old) / self.samples for old, new in zip(self.place, face, strict=True))
         )
-        self.embedding = self.embedding + embedding
+        self.gallery.add(embedding)
 
     def add_lips(self, lips: Lips) -> None:
-        opening = lips.features[:][:, 0] / FEATURE_SCALES["opening"]
-        self.openings.append(np.column_stack([lips.times_s, opening]))
+        """In the order of time."""
+        self.first_s, self.last_s = min(self.first_s, lips.times_s[0]), lips.times_s[-1]
+        openings = lips.features[:][:, _OPENINGS] / _SCALES
+        # A cut is no movement of the lips.
+        openings[lips.cuts] = np.nan
+        self._openings.append(np.column_stack([lips.times_s, openings]))
 
     @property
     def seen_s(self) -> float:
-        return float(self.openings[-1][-1, 0] - self.openings[0][0, 0])
+        return self.last_s - self.first_s
 
-    @property
-    def speaking_s(self) -> float:
-        times_s, opening = np.concatenate(self.openings).T
-        steps_s = np.arange(times_s[0], times_s[-1] + 1e-6, 1 / LIP_FRAMES_PER_S)
-        opening = np.interp(steps_s, times_s, opening)
-        motion = detrended(np.nan_to_num(opening)[:, None], np.isfinite(opening))[:, 0]
-        power = uniform_filter1d(motion**2, LIP_FRAMES_PER_S)
-        return np.count_nonzero(power > SPEECH_MOTION**2) / LIP_FRAMES_PER_S
+    @cached_property
+    def motion(self) -> np.ndarray:
+        """How much the mouth moves in the second around each lip frame."""
+        times_s, *openings = np.concatenate(self._openings).T
+        steps_s = np.arange(self.first_s, self.last_s + 1e-6, 1 / LIP_FRAMES_PER_S)
+        values = np.column_stack([np.interp(steps_s, times_s, each) for each in openings])
+        known = np.isfinite(values).all(axis=1)
+        edges = np.flatnonzero(np.diff(known)) + 1
+        parts = map(detrended, np.split(np.nan_to_num(values), edges), np.split(known, edges))
+        power = np.square(np.concatenate(list(parts))).mean(axis=1)
+        return np.sqrt(np.abs(uniform_filter1d(power, LIP_FRAMES_PER_S)))
 
 
-def match_score(one: np.ndarray, place: Pose, other: np.ndarray, other_place: Pose) -> float:
-    """Of two embeddings and where they were seen: positive if they are one person."""
+def similarity_needed(place: Pose, other_place: Pose) -> float:
+    """For faces that were seen in these two places to be one person."""
     away = place.relative(other_place)
     distance = abs(away.centre) + 2 * abs(np.log(away.size))
-    needed = np.interp(distance, (0.7, 2.5), (SAME_IN_PLACE, SAME_ANYWHERE))
-    return similarity(one, other) - float(needed)
+    return float(np.interp(distance, (0.7, 2.5), (SAME_IN_PLACE, SAME_ANYWHERE)))
 
 
 class _Person:
-    def __init__(self, first: TrackSummary) -> None:
-        self.tracks = [first]
-        self.embedding = first.embedding
+    def __init__(self) -> None:
+        self.tracks: list[TrackSummary] = []
+        self._gallery = Gallery()
 
-    def score(self, track: TrackSummary) -> float:
-        if any(t.first_s < track.last_s and track.first_s < t.last_s for t in self.tracks):
+    def add(self, track: TrackSummary) -> None:
+        self.tracks.append(track)
+        self._gallery.merge(track.gallery)
+
+    def margin(self, other: "_Person") -> float:
+        """Positive if the two are one person, and the larger the surer."""
+        similarity = self._gallery.similarity(other._gallery)
+        if similarity <= SAME_IN_PLACE:
             return -inf
-        nearest = min(self.tracks, key=lambda t: abs(t.place.centre - track.place.centre))
-        return max(
-            match_score(embedding, nearest.place, track.embedding, track.place)
-            for embedding in (self.embedding, nearest.embedding)
-        )
+        pairs = list(product(self.tracks, other.tracks))
+        if any(min(a.last_s, b.last_s) - max(a.first_s, b.first_s) > SHARED_S for a, b in pairs):
+            return -inf
+        own, others = min(pairs, key=lambda pair: abs(pair[0].place.centre - pair[1].place.centre))
+        return similarity - similarity_needed(own.place, others.place)
+
+    @property
+    def seen_s(self) -> float:
+        return sum(track.seen_s for track in self.tracks)
+
+    @property
+    def first(self) -> TrackSummary:
+        return min(self.tracks, key=lambda track: track.first_s)
+
+    def moving_s(self, level: float) -> float:
+        return sum(int((track.motion > level).sum()) for track in self.tracks) / LIP_FRAMES_PER_S
+
+    def may_speak(self) -> bool:
+        if self.moving_s(SPEECH_MOTION) >= LEAST_SPEECH_S + LEAST_SPEECH_SHARE * self.seen_s:
+            return True
+        profile_s = sum(track.seen_s * track.profiles / track.samples for track in self.tracks)
+        hidden = profile_s >= max(LEAST_PROFILE_S, self.seen_s / 2)
+        return hidden and self.moving_s(PHOTOGRAPH_MOTION) > self.seen_s / 2
 
 
 def group_talkers(tracks: Sequence[TrackSummary]) -> list[list[TrackSummary]]:
-    """Each talker's tracks, left to right, without bystanders and photographs."""
-    people: list[_Person] = []
+    """Each talker's tracks, without bystanders and photographs.
+
+    Talkers go from left to right as they are first seen, and by time where they share a place.
+    """
+    people = []
+    # The longest tracks go first, since their galleries are the fullest.
     for track in sorted(tracks, key=lambda track: -track.seen_s):
-        scores = [person.score(track) for person in people]
-        if max(scores, default=0.0) > 0:
-            person = people[int(np.argmax(scores))]
-            person.tracks.append(track)
-            person.embedding = person.embedding + track.embedding
+        people.append(_Person())
+        people[-1].add(track)
+    # A merge brings new views, through which people who were passed over may now match.
+    while len(merged := _merged(people)) < len(people):
+        people = merged
+    talkers = [person for person in people if person.may_speak()]
+    if people and not talkers:
+        # In a very short clip, or on a mouth that barely opens, any movement is the best there is.
+        best = max(people, key=lambda person: person.moving_s(2 * PHOTOGRAPH_MOTION))
+        talkers = [best] if best.moving_s(2 * PHOTOGRAPH_MOTION) else []
+    talkers.sort(key=lambda person: person.first.first_s)
+    places = [person.first.place for person in talkers]
+    talkers.sort(key=lambda p: next(filter(p.first.place.overlaps, places)).centre.real)
+    return [person.tracks for person in talkers]
+
+
+def _merged(people: Sequence[_Person]) -> list[_Person]:
+    kept: list[_Person] = []
+    for person in people:
+        margins = [other.margin(person) for other in kept]
+        if max(margins, default=0.0) > 0:
+            for track in person.tracks:
+                kept[int(np.argmax(margins))].add(track)
         else:
-            people.append(_Person(track))
-    talkers = [p.tracks for p in people if sum(t.speaking_s for t in p.tracks) > 0.5]
-    return sorted(talkers, key=lambda tracks: tracks[0].place.centre.real)
+            kept.append(person)
+    return kept

@@ -12,9 +12,9 @@ from avworkbench.engine.core.sliced import Map
 from avworkbench.engine.vision.boxes import Box, Keyframe
 from avworkbench.engine.vision.cropping import MOUTH_FACES, Cropper, Framing, Segment
 from avworkbench.engine.vision.cuts import face_change
-from avworkbench.engine.vision.detection import detect_faces
+from avworkbench.engine.vision.detection import detect_faces, detect_near
 from avworkbench.engine.vision.face_tracker import HELD_CONFIDENCE, FaceTracker, Observation
-from avworkbench.engine.vision.identities import match_score
+from avworkbench.engine.vision.identities import similarity_needed
 from avworkbench.engine.vision.landmarks import LIPS, FaceModels, lip_centres
 from avworkbench.engine.vision.sampling import Pose
 from avworkbench.engine.vision.template_tracker import TemplateTracker
@@ -75,8 +75,8 @@ class _BoxTracker:
         side = max(min(10 * last.size, 1.3 * min(picture.grey.shape)), max(picture.grey.shape) / 8)
         best, best_score = None, 0.0
         for face in detect_faces(self._models.detector, picture.grey, side):
-            if found := FaceTracker.start(self._models.mesh, picture, face):
-                score = match_score(self._embedding, last, found.embedding(), found.pose)
+            if found := FaceTracker.start(self._models, picture, face):
+                score = self._embedding @ found.embedding() - similarity_needed(last, found.pose)
                 if score > best_score:
                     best, best_score = found, score
         return best
@@ -98,12 +98,8 @@ class _BoxTracker:
 
 def _face_under(models: FaceModels, picture: Picture, square: Pose) -> FaceTracker | None:
     """The face whose lips lie in the square."""
-    reach = NEARBY_BOXES * square.size / 2
-    left, top = (max(round(at - reach), 0) for at in (square.centre.real, square.centre.imag))
-    nearby = picture.grey[top : top + round(2 * reach), left : left + round(2 * reach)]
-    for face in detect_faces(models.detector, nearby, 2 * reach) if nearby.size else ():
-        near = Pose(face.centre + complex(left, top), face.axis)
-        if found := FaceTracker.start(models.mesh, picture, near):
+    for face in detect_near(models.detector, picture.grey, square, NEARBY_BOXES):
+        if found := FaceTracker.start(models, picture, face):
             away = lip_centres(found.landmarks.points) - square.centre
             if abs(away) < max(square.size, MOUTH_FACES * found.pose.size) / 2:
                 return found

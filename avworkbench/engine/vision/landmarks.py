@@ -17,7 +17,7 @@ NOSE_BASE = 0.2j
 
 _RIGID = np.array([10, 151, 9, 8, 168, 6, 197, 33, 133, 362, 263, 127, 356, 234, 454])
 _NOSE_BASE = np.array([2, 97, 326, 98, 327, 99, 328])
-_LEFT_EYE, _RIGHT_EYE = 33, 263
+_LEFT_EYE, _RIGHT_EYE, _BROW, _CHIN = 33, 263, 10, 152
 _LIP_LINE = np.array([13, 14, 61, 291])
 
 
@@ -32,7 +32,7 @@ class Landmarks(NamedTuple):
     logit: float
     """Positive where the mesh takes this to be a face."""
     extent: Pose
-    """The square that holds the points, with the eyes level: where to look in the next frame."""
+    """The square that holds the points, turned with the head: where to look in the next frame."""
 
 
 def fit_landmarks(mesh: Network, grey: np.ndarray, near: Pose, passes: int = 1) -> Landmarks:
@@ -53,7 +53,7 @@ def face_poses(points: np.ndarray) -> np.ndarray:
     They hang from the base of the nose, which stays above the lips as the head turns.
     """
     size = FACE_WIDTHS * np.sqrt(points[:, _RIGID].var(axis=1).sum(axis=1))
-    axes = size * np.exp(1j * np.angle(_flat(points[:, _RIGHT_EYE] - points[:, _LEFT_EYE])))
+    axes = size * np.exp(1j * np.angle(_across(_flat(points).T)))
     return np.column_stack([_flat(points[:, _NOSE_BASE].mean(axis=1)) - axes * NOSE_BASE, axes])
 
 
@@ -75,9 +75,14 @@ def _flat(points: np.ndarray) -> np.ndarray:
     return points[..., :2].view(np.complex64)[..., 0]
 
 
+def _across(flat: np.ndarray) -> np.ndarray:
+    """Along the eyes and square to the midline. In profile the eyes alone would say little."""
+    return flat[_RIGHT_EYE] - flat[_LEFT_EYE] - 1j * (flat[_CHIN] - flat[_BROW])
+
+
 def _extent(flat: np.ndarray) -> Pose:
-    eyes = complex(flat[_RIGHT_EYE] - flat[_LEFT_EYE]) or 1
-    level = eyes / abs(eyes)
+    across = complex(_across(flat)) or 1
+    level = across / abs(across)
     upright = flat * level.conjugate()
     x, y = upright.real, upright.imag
     low, high = complex(x.min(), y.min()), complex(x.max(), y.max())
