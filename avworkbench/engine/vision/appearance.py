@@ -19,9 +19,9 @@ MOST_VIEWS = 16
 
 # Where some landmarks lie on an average face that looks at the camera.
 _FRONTAL = {
-    **{33: (-0.24, -0.03), 133: (-0.09, -0.03), 362: (0.09, -0.03), 263: (0.24, -0.03)},
-    **{105: (-0.21, -0.17), 334: (0.21, -0.17), 61: (-0.13, 0.34), 291: (0.13, 0.34)},
-    **{10: (0, -0.32), 168: (0, -0.06), 2: (0, 0.2), 152: (0, 0.59)},
+    33: (-0.24, -0.03), 133: (-0.09, -0.03), 362: (0.09, -0.03), 263: (0.24, -0.03),
+    105: (-0.21, -0.17), 334: (0.21, -0.17), 61: (-0.13, 0.34), 291: (0.13, 0.34),
+    10: (0, -0.32), 168: (0, -0.06), 2: (0, 0.2), 152: (0, 0.59),
 }
 _AFFINE_FIT = np.linalg.pinv([(1, x, y) for x, y in _FRONTAL.values()])
 _ANGLES = np.arange(8) * np.pi / 4
@@ -41,8 +41,8 @@ def embed_face(grey: np.ndarray, points: np.ndarray) -> np.ndarray:
 class Gallery:
     """A few typical views of one person, so that they are known however their head is turned."""
 
-    def __init__(self) -> None:
-        self._sums: list[np.ndarray] = []
+    def __init__(self, *embeddings: np.ndarray) -> None:
+        self._sums = list(embeddings)
 
     def add(self, embedding: np.ndarray) -> None:
         if self._sums:

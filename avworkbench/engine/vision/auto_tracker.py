@@ -20,16 +20,19 @@ SEARCH_EVERY_S = 1.5
 PROFILE_DEGREES = 45
 """The mesh understates a large turn: it gives a full profile about 50 degrees."""
 CLOSE_UP_SHARE = 0.2
-"""With a face this share of the picture's shorter side on show, tiny ones are not looked for."""
+TINY_FACES_EVERY_S = 10.0
+"""Tiny faces cost the most to find. They are looked for only this often while a face that is
+`CLOSE_UP_SHARE` of the picture's shorter side is on show."""
+SMALLEST_TILE = 160
 
 
 class _Track:
     """One face through one unbroken run of frames."""
 
-    def __init__(self, tracker: FaceTracker) -> None:
+    def __init__(self, models: FaceModels, tracker: FaceTracker) -> None:
         self.tracker = tracker
         self.summary = TrackSummary()
-        self.cropper = Cropper()
+        self.cropper = Cropper(models.crop_weights)
         self.cropper.pending.append(tracker.observation())
         self.ended = False
         self._held: list[Observation] = []
@@ -83,29 +86,61 @@ class _Track:
         self.summary.add_face(tracker.pose, tracker.embedding(), bool(in_profile))
 
 
-def track_faces(
-    models: FaceModels, window: Window, blocks: Iterable[list[Picture]], map_tracks: Map = map
-) -> Iterator[tuple[TrackSummary, Segment]]:
-    """Pieces of each track's mouth. A track's summary grows until the blocks end."""
-    tracks: list[_Track] = []
-    searched_s, disturbed_s = -inf, None
-    for block, stop in window.slide(blocks):
-        found_before = sum(track.found for track in tracks)
-        segments = list(map_tracks(partial(_work, block, stop), tracks))
-        if block:
+class AutoTracker:
+    def __init__(self, models: FaceModels, window: Window, map_tracks: Map = map) -> None:
+        self._models, self._window, self._map = models, window, map_tracks
+        self._tracks: list[_Track] = []
+        self._searched_s = self._searched_finely_s = -inf
+        self._disturbed_s: float | None = None
+
+    def segments(self, blocks: Iterable[list[Picture]]) -> Iterator[tuple[TrackSummary, Segment]]:
+        """Pieces of each track's mouth. A track's summary grows until the blocks end."""
+        for block, stop in self._window.slide(blocks):
+            tracks, found_before = self._tracks, len(self._faces())
+            segments = list(self._map(partial(_work, block, stop), tracks))
             _end_duplicates(tracks)
-            now_s = block[-1].time_s
-            if disturbed_s is None or sum(track.found for track in tracks) < found_before:
-                disturbed_s = now_s
-            leaving = searched_s < window.pictures[0].time_s
-            if leaving or not now_s - searched_s < SEARCH_EVERY_S <= now_s - disturbed_s:
-                searched_s = now_s
-                _search(models, window.pictures, tracks)
+            if block and self._search_is_due(block[-1].time_s, len(self._faces()) < found_before):
+                self._search(block[-1])
                 segments += [track.crop_up_to(stop) for track in tracks[len(segments) :]]
-        for track, segment in zip(tracks, segments, strict=True):
-            if segment:
-                yield track.summary, segment
-        tracks = [track for track in tracks if track.cropper.pending or not track.ended]
+            for track, segment in zip(tracks, segments, strict=True):
+                if segment:
+                    yield track.summary, segment
+            self._tracks = [track for track in tracks if track.cropper.pending or not track.ended]
+
+    def _faces(self) -> list[Pose]:
+        return [track.tracker.landmarks.extent for track in self._tracks if track.found]
+
+    def _search_is_due(self, now_s: float, lost_one: bool) -> bool:
+        if self._disturbed_s is None or lost_one:
+            self._disturbed_s = now_s
+        # A new face must be found while its first frames are still held.
+        out_of_reach = self._searched_s < self._window.pictures[0].time_s
+        unsettled = now_s - self._disturbed_s < SEARCH_EVERY_S
+        return out_of_reach or unsettled or now_s - self._searched_s >= SEARCH_EVERY_S
+
+    def _search(self, picture: Picture) -> None:
+        shorter, longer = sorted(picture.grey.shape)
+        self._searched_s = picture.time_s
+        self._add_faces(picture, 1.3 * max(shorter, longer / 2))
+        close_up = any(face.size > CLOSE_UP_SHARE * shorter for face in self._faces())
+        due = not close_up or picture.time_s - self._searched_finely_s > TINY_FACES_EVERY_S
+        if due and (tile_side := max(shorter / 2, longer / 8)) >= SMALLEST_TILE:
+            self._searched_finely_s = picture.time_s
+            self._add_faces(picture, tile_side)
+
+    def _add_faces(self, picture: Picture, tile_side: float) -> None:
+        models = self._models
+        for face in detect_faces(models.detector, picture.grey, tile_side):
+            if any(map(face.overlaps, self._faces())):
+                continue
+            tracker = FaceTracker.start(models, picture, face)
+            if tracker is None or any(map(tracker.landmarks.extent.overlaps, self._faces())):
+                continue
+            for other in self._tracks:
+                other.ended |= not other.found and face.overlaps(other.tracker.pose)
+            track = _Track(models, tracker)
+            track.extend_back(models.mesh, self._window.pictures[:-1], self._tracks)
+            self._tracks.append(track)
 
 
 def _work(block: list[Picture], stop: int, track: _Track) -> Segment | None:
@@ -121,25 +156,3 @@ def _end_duplicates(tracks: list[_Track]) -> None:
         if track.found:
             track.ended = any(map(track.tracker.landmarks.extent.overlaps, kept))
             kept.append(track.tracker.landmarks.extent)
-
-
-def _search(models: FaceModels, pictures: list[Picture], tracks: list[_Track]) -> None:
-    """Adds a track for each new face in the latest picture."""
-    *earlier, latest = pictures
-    shorter, longer = sorted(latest.grey.shape)
-    known = [track.tracker.landmarks.extent for track in tracks if track.found]
-    for side in (1.3 * max(shorter, longer / 2), max(shorter, longer / 4) / 2):
-        for face in detect_faces(models.detector, latest.grey, side):
-            if any(map(face.overlaps, known)):
-                continue
-            tracker = FaceTracker.start(models, latest, face)
-            if tracker is None or any(map(tracker.landmarks.extent.overlaps, known)):
-                continue
-            known.append(tracker.landmarks.extent)
-            for other in tracks:
-                other.ended |= not other.found and known[-1].overlaps(other.tracker.pose)
-            track = _Track(tracker)
-            track.extend_back(models.mesh, earlier, tracks)
-            tracks.append(track)
-        if any(face.size > CLOSE_UP_SHARE * shorter for face in known):
-            break

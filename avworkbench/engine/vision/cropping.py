@@ -1,13 +1,14 @@
 """Turning a tracker's observations into boxes, crops and lip features."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from avworkbench.engine.vision.crop_features import read_crops
 from avworkbench.engine.vision.cuts import find_cuts, find_frozen
 from avworkbench.engine.vision.dct import zigzag_dct
-from avworkbench.engine.vision.face_tracker import Observation
+from avworkbench.engine.vision.face_tracker import HELD_CONFIDENCE, Observation
 from avworkbench.engine.vision.landmarks import face_poses, lip_centres
 from avworkbench.engine.vision.lip_features import FEATURES, lip_features, mouth_patch
 from avworkbench.engine.vision.lips import PAPER_DCT_TERMS, Lips
@@ -18,6 +19,9 @@ SMOOTHING_S = 0.04
 """Takes the landmarks' jitter out of the box, so that a still mouth gives still crops."""
 CONTEXT = 12
 """How many observations on either side bear on a frame's box, cut and freezing."""
+COVERED_LOGIT, COVERED_DROP = -3.0, 10.0
+"""A covered mouth's logit is below the one, and below its own mean by the other. Some mouths always
+score low, and a mouth that is wrongly called covered loses speech."""
 
 
 class Framing(NamedTuple):
@@ -26,6 +30,12 @@ class Framing(NamedTuple):
     centre: complex
     width: float
     height: float
+
+    def boxes(self, centres: np.ndarray, axes: np.ndarray) -> np.ndarray:
+        """`(frames, 4)` x, y, width and height on faces with these poses, before turning."""
+        middles = centres + axes * self.centre
+        sizes = np.abs(axes)[:, None] * (self.width, self.height)
+        return np.column_stack([np.column_stack([middles.real, middles.imag]) - sizes / 2, sizes])
 
 
 class Segment(NamedTuple):
@@ -38,11 +48,15 @@ class Segment(NamedTuple):
 class Cropper:
     """Holds one mouth's observations until those after them are known."""
 
-    def __init__(self, framing: Framing | None = None) -> None:
-        """With no framing, the box is a square around the lips."""
+    def __init__(
+        self, crop_weights: Mapping[str, np.ndarray], drawn: Framing | None = None
+    ) -> None:
+        """Unless a box was `drawn`, the box is a square around the lips."""
         self.pending: list[Observation] = []
-        self._framing = framing
+        self._crop_weights = crop_weights
+        self._framing, self._drawn = drawn, drawn is not None
         self._past: list[Observation] = []
+        self._logit_sum, self._frames = 0.0, 0
 
     def crop_up_to(self, stop: int) -> Segment | None:
         """The pending frames that are numbered below `stop`."""
@@ -54,7 +68,63 @@ class Cropper:
         due = slice(len(self._past), len(self._past) + count)
         self._past = around[: due.stop][-CONTEXT:]
         del self.pending[:count]
-        return Segment(around[due.start].picture.number, _crop(around, due, self._framing))
+        return Segment(around[due.start].picture.number, self._crop(around, due, self._framing))
+
+    def _crop(self, around: Sequence[Observation], due: slice, framing: Framing) -> Lips:
+        times_s = np.array([each.picture.time_s for each in around])
+        changes = np.array([each.change for each in around])
+        meshed = np.array([each.points is not None for each in around])
+        cuts = find_cuts(changes[:, 0])
+        if self._drawn:
+            # Features from landmarks and from crops lie at different levels.
+            cuts[1:] |= meshed[1:] != meshed[:-1]
+        cuts[0] |= not due.start
+        poses, features = _measure(around, meshed, slice(due.start, due.stop + 1))
+
+        frames = [
+            (index, time_s, grey)
+            for index, (picture, *_) in enumerate(around[due], due.start)
+            for time_s, grey in ((picture.time_s, picture.grey), *picture.skipped)
+        ]
+        before, frames_s = (np.array([frame[part] for frame in frames]) for part in (0, 1))
+        shots = np.cumsum(cuts)
+        centres, axes = _smoothed(poses, times_s, frames_s, shots[before, None] == shots).T
+        boxes = framing.boxes(centres, axes)
+        greys, turns = (frame[2] for frame in frames), (axes / np.abs(axes)).tolist()
+        regions, crops = map(np.array, zip(*map(mouth_pictures, greys, boxes, turns), strict=True))
+
+        skipped = frames_s > times_s[before]
+        after = np.minimum(before + skipped, len(around) - 1)
+        after -= cuts[after] & (after > before)
+        share = (frames_s - times_s[before]) / np.maximum(times_s[after] - times_s[before], 1e-9)
+        features = features[before] + share[:, None] * (features[after] - features[before])
+        confidence = np.array([each.confidence for each in around], np.float32)[before]
+        self._check_against_crops(features, confidence, crops, meshed[before])
+        features[find_frozen(times_s, changes.max(axis=1))[before]] = np.nan
+        return Lips(
+            times_s=frames_s,
+            boxes=boxes.astype(np.float32),
+            confidence=confidence,
+            cuts=cuts[before] & ~skipped,
+            crops=crops,
+            dct=zigzag_dct(regions, PAPER_DCT_TERMS),
+            features=features.astype(np.float32),
+        )
+
+    def _check_against_crops(
+        self, features: np.ndarray, confidence: np.ndarray, crops: np.ndarray, meshed: np.ndarray
+    ) -> None:
+        """Fills in a drawn box's features where it has no face, and drops a covered mouth's."""
+        estimated, mouth_logits = read_crops(self._crop_weights, crops)
+        if self._drawn:
+            # The user's word that this is a mouth stands for as long as the box is followed.
+            wanted = ~meshed & ((confidence > HELD_CONFIDENCE) | (mouth_logits > 0))
+            features[wanted] = estimated[wanted]
+        else:
+            self._logit_sum += float(mouth_logits.sum())
+            self._frames += len(crops)
+            covered = mouth_logits < min(COVERED_LOGIT, self._logit_sum / self._frames - COVERED_DROP)
+            features[covered], confidence[covered] = np.nan, HELD_CONFIDENCE
 
 
 def _around_lips(observations: Sequence[Observation]) -> Framing:
@@ -64,50 +134,13 @@ def _around_lips(observations: Sequence[Observation]) -> Framing:
     return Framing(complex(offset), MOUTH_FACES, MOUTH_FACES)
 
 
-def _crop(around: Sequence[Observation], due: slice, framing: Framing) -> Lips:
-    times_s = np.array([each.picture.time_s for each in around])
-    changes = np.array([each.change for each in around])
-    cuts = find_cuts(changes[:, 0])
-    poses, features = _measure(around, slice(due.start, due.stop + 1))
-    features[find_frozen(times_s, changes.max(axis=1))] = np.nan
-
-    frames = [
-        (index, time_s, grey)
-        for index, (picture, *_) in enumerate(around[due], due.start)
-        for time_s, grey in ((picture.time_s, picture.grey), *picture.skipped)
-    ]
-    before, frames_s = (np.array([frame[part] for frame in frames]) for part in (0, 1))
-    shots = np.cumsum(cuts)
-    centres, axes = _smoothed(poses, times_s, frames_s, shots[before, None] == shots).T
-    sizes = np.abs(axes)[:, None] * (framing.width, framing.height)
-    centres = centres + axes * framing.centre
-    boxes = np.column_stack([np.column_stack([centres.real, centres.imag]) - sizes / 2, sizes])
-    regions, crops = zip(
-        *map(mouth_pictures, (frame[2] for frame in frames), boxes, axes / np.abs(axes)),
-        strict=True,
-    )
-
-    after = np.minimum(before + 1, len(around) - 1)
-    skipped = frames_s > times_s[before]
-    after = np.where(skipped & ~cuts[after], after, before)
-    share = (frames_s - times_s[before]) / np.maximum(times_s[after] - times_s[before], 1e-9)
-    features = features[before] + share[:, None] * (features[after] - features[before])
-    return Lips(
-        times_s=frames_s,
-        boxes=boxes.astype(np.float32),
-        confidence=np.array([each.confidence for each in around], np.float32)[before],
-        cuts=cuts[before] & ~skipped,
-        crops=np.array(crops),
-        dct=zigzag_dct(np.array(regions), PAPER_DCT_TERMS),
-        features=features.astype(np.float32),
-    )
-
-
-def _measure(around: Sequence[Observation], wanted: slice) -> tuple[np.ndarray, np.ndarray]:
+def _measure(
+    around: Sequence[Observation], has_points: np.ndarray, wanted: slice
+) -> tuple[np.ndarray, np.ndarray]:
     """Every observation's pose, and the lip features of those wanted that show a mouth."""
     poses = np.array([each.pose or (0, 1) for each in around], complex)
     features = np.full((len(around), FEATURES), np.nan, np.float32)
-    meshed = np.flatnonzero([each.points is not None for each in around])
+    meshed = np.flatnonzero(has_points)
     if not len(meshed):
         return poses, features
     points = np.array([around[index].points for index in meshed])

@@ -120,8 +120,8 @@ class _Person:
     def moving_s(self, level: float) -> float:
         return sum(int((track.motion > level).sum()) for track in self.tracks) / LIP_FRAMES_PER_S
 
-    def may_speak(self) -> bool:
-        if self.moving_s(SPEECH_MOTION) >= LEAST_SPEECH_S + LEAST_SPEECH_SHARE * self.seen_s:
+    def may_speak(self, least_s: float) -> bool:
+        if self.moving_s(SPEECH_MOTION) >= least_s + LEAST_SPEECH_SHARE * self.seen_s:
             return True
         profile_s = sum(track.seen_s * track.profiles / track.samples for track in self.tracks)
         hidden = profile_s >= max(LEAST_PROFILE_S, self.seen_s / 2)
@@ -141,9 +141,10 @@ def group_talkers(tracks: Sequence[TrackSummary]) -> list[list[TrackSummary]]:
     # A merge brings new views, through which people who were passed over may now match.
     while len(merged := _merged(people)) < len(people):
         people = merged
-    talkers = [person for person in people if person.may_speak()]
+    least_s = min(LEAST_SPEECH_S, max((person.seen_s for person in people), default=0.0) / 2)
+    talkers = [person for person in people if person.may_speak(least_s)]
     if people and not talkers:
-        # In a very short clip, or on a mouth that barely opens, any movement is the best there is.
+        # Someone is speaking, so a mouth that barely opens is the best there is.
         best = max(people, key=lambda person: person.moving_s(2 * PHOTOGRAPH_MOTION))
         talkers = [best] if best.moving_s(2 * PHOTOGRAPH_MOTION) else []
     talkers.sort(key=lambda person: person.first.first_s)

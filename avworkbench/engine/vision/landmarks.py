@@ -1,5 +1,6 @@
 """A face's 468 landmarks, from MediaPipe's face mesh (Kartynnik and others, 2019)."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,8 @@ _LIP_LINE = np.array([13, 14, 61, 291])
 class FaceModels(NamedTuple):
     detector: Network
     mesh: Network
+    crop_weights: Mapping[str, np.ndarray]
+    """For `crop_features.read_crops`."""
 
 
 class Landmarks(NamedTuple):

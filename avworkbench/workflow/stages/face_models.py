@@ -24,7 +24,14 @@ def face_models() -> FaceModels:
     return FaceModels(
         detector=_Network("face_detection_full_range_sparse.tflite", black=-1.0),
         mesh=_Network("face_landmark.tflite", black=0.0),
+        crop_weights=crop_weights(),
     )
+
+
+@cache
+def crop_weights() -> dict[str, np.ndarray]:
+    with np.load(resource("vision/crop_features.npz")) as arrays:
+        return dict(arrays)
 
 
 class _Network:

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from avworkbench.engine.core.sliced import Map
-from avworkbench.engine.vision.auto_tracker import track_faces
+from avworkbench.engine.vision.auto_tracker import AutoTracker
 from avworkbench.engine.vision.boxes import Box, Keyframe
 from avworkbench.engine.vision.identities import TrackSummary, group_talkers
 from avworkbench.engine.vision.keyframe_tracker import MouthTracker, track_keyframes
@@ -36,7 +36,7 @@ def find_mouths(
     """Every talker in the video, left to right, each over all of its frames."""
     window, store = Window(), SegmentStore[TrackSummary]()
     with _decoding(path, None, (), progress, warn) as (blocks, map_tracks):
-        for track, segment in track_faces(face_models(), window, blocks, map_tracks):
+        for track, segment in AutoTracker(face_models(), window, map_tracks).segments(blocks):
             store.put(track, segment)
     times_s = np.array(window.times_s)
     talkers = tuple(store.lips(tracks, times_s) for tracks in group_talkers(store.owners))

@@ -12,6 +12,7 @@ import soundfile
 
 from avworkbench.engine.av.utterance import Utterance
 from avworkbench.engine.methods.wiener.model import RECIPE, WienerModel, train_wiener
+from avworkbench.engine.vision.crop_features import read_crops
 from avworkbench.engine.vision.lip_features import FEATURES
 from avworkbench.engine.vision.lips import CROP_PIXELS, PAPER_DCT_TERMS, Lips
 from avworkbench.errors import WorkbenchError
@@ -24,6 +25,7 @@ from avworkbench.workflow.storage.archive import (
     open_archive,
     write_archive,
 )
+from avworkbench.workflow.storage.face_models import crop_weights
 
 SPEAKER_SUFFIX = ".avspeaker"
 FORMAT = Format("avspeaker", "speaker model", version=2)
@@ -151,12 +153,10 @@ def _read_utterance(archive: Archive, index: int, stored: _StoredUtterance) -> U
         "dct": (PAPER_DCT_TERMS,),
         "features": (FEATURES,),
     }
-    arrays = {part.name: archive.array(f"takes/{index}/{part.name}") for part in fields(Lips)[:6]}
-    arrays["features"] = (
-        archive.array(f"takes/{index}/features", gaps=True)
-        if archive.version > 1
-        else np.full((len(arrays["times_s"]), FEATURES), np.nan, np.float32)
-    )
+    names = [part.name for part in fields(Lips) if archive.version > 1 or part.name != "features"]
+    arrays = {
+        name: archive.array(f"takes/{index}/{name}", gaps=name == "features") for name in names
+    }
     frames = len(arrays["times_s"])
     if (sound.shape, rate) != ((stored.samples,), stored.rate) or any(
         not frames or array.shape != (frames, *row_shapes.get(name, ()))
@@ -164,6 +164,10 @@ def _read_utterance(archive: Archive, index: int, stored: _StoredUtterance) -> U
     ):
         raise ValueError("an utterance's parts do not fit together")
     arrays["crops"] = np.cumsum(arrays["crops"], axis=0, dtype=np.uint8)
+    if archive.version == 1:
+        # It had no landmarks, so the features come from its crops.
+        estimated = read_crops(crop_weights(), arrays["crops"]).features
+        arrays["features"] = np.where(arrays["confidence"][:, None] > 0, estimated, np.nan)
     return Utterance(
         sound * np.float32(stored.peak / FULL_SCALE), rate, Lips(**arrays), stored.name
     )
