@@ -9,12 +9,14 @@ from avworkbench.engine.vision.crop_features import read_crops
 from avworkbench.engine.vision.cuts import find_cuts, find_frozen
 from avworkbench.engine.vision.dct import zigzag_dct
 from avworkbench.engine.vision.face_tracker import HELD_CONFIDENCE, Observation
-from avworkbench.engine.vision.landmarks import face_poses, lip_centres
+from avworkbench.engine.vision.landmarks import LIPS, face_poses, lip_centres
 from avworkbench.engine.vision.lip_features import FEATURES, lip_features, mouth_patch
 from avworkbench.engine.vision.lips import PAPER_DCT_TERMS, Lips
 from avworkbench.engine.vision.sampling import mouth_pictures
 
 MOUTH_FACES = 0.46
+BOX_OFFSET = -0.002 + 0.003j
+"""From the middle of the lips to that of the box, as the crops of version 1 models had it."""
 SMOOTHING_S = 0.04
 """Takes the landmarks' jitter out of the box, so that a still mouth gives still crops."""
 CONTEXT = 12
@@ -54,7 +56,8 @@ class Cropper:
         """Unless a box was `drawn`, the box is a square around the lips."""
         self.pending: list[Observation] = []
         self._crop_weights = crop_weights
-        self._framing, self._drawn = drawn, drawn is not None
+        self._framing, self._drawn = drawn or Framing(0, MOUTH_FACES, MOUTH_FACES), bool(drawn)
+        self._lips = LIPS
         self._past: list[Observation] = []
         self._logit_sum, self._frames = 0.0, 0
 
@@ -63,14 +66,13 @@ class Cropper:
         count = sum(each.picture.number < stop for each in self.pending)
         if not count:
             return None
-        self._framing = self._framing or _around_lips(self.pending)
-        around = self._past + self.pending[: count + CONTEXT]
+        around = self._past + self.pending
         due = slice(len(self._past), len(self._past) + count)
         self._past = around[: due.stop][-CONTEXT:]
         del self.pending[:count]
-        return Segment(around[due.start].picture.number, self._crop(around, due, self._framing))
+        return Segment(around[due.start].picture.number, self._crop(around, due))
 
-    def _crop(self, around: Sequence[Observation], due: slice, framing: Framing) -> Lips:
+    def _crop(self, around: Sequence[Observation], due: slice) -> Lips:
         times_s = np.array([each.picture.time_s for each in around])
         changes = np.array([each.change for each in around])
         meshed = np.array([each.points is not None for each in around])
@@ -79,7 +81,10 @@ class Cropper:
             # Features from landmarks and from crops lie at different levels.
             cuts[1:] |= meshed[1:] != meshed[:-1]
         cuts[0] |= not due.start
-        poses, features = _measure(around, meshed, slice(due.start, due.stop + 1))
+        shots = np.cumsum(cuts)
+        poses, lips, features = _measure(around, meshed, slice(due.start, due.stop + 1))
+        if not self._drawn:
+            poses[:, 0] += poses[:, 1] * self._mean_lips(lips, shots, due)
 
         frames = [
             (index, time_s, grey)
@@ -87,9 +92,8 @@ class Cropper:
             for time_s, grey in ((picture.time_s, picture.grey), *picture.skipped)
         ]
         before, frames_s = (np.array([frame[part] for frame in frames]) for part in (0, 1))
-        shots = np.cumsum(cuts)
         centres, axes = _smoothed(poses, times_s, frames_s, shots[before, None] == shots).T
-        boxes = framing.boxes(centres, axes)
+        boxes = self._framing.boxes(centres, axes)
         greys, turns = (frame[2] for frame in frames), (axes / np.abs(axes)).tolist()
         regions, crops = map(np.array, zip(*map(mouth_pictures, greys, boxes, turns), strict=True))
 
@@ -111,6 +115,16 @@ class Cropper:
             features=features.astype(np.float32),
         )
 
+    def _mean_lips(self, lips: np.ndarray, shots: np.ndarray, due: slice) -> np.ndarray:
+        """Where the lips lie on the face: fixed for each shot, from its first few seconds."""
+        means = np.full(len(lips), LIPS)
+        for shot in np.unique(shots[due]):
+            inside = shots == shot
+            if not inside[: due.start].any() and (known := inside & np.isfinite(lips)).any():
+                self._lips = lips[known].mean() + BOX_OFFSET
+            means[inside] = self._lips
+        return means
+
     def _check_against_crops(
         self, features: np.ndarray, confidence: np.ndarray, crops: np.ndarray, meshed: np.ndarray
     ) -> None:
@@ -123,34 +137,31 @@ class Cropper:
         else:
             self._logit_sum += float(mouth_logits.sum())
             self._frames += len(crops)
-            covered = mouth_logits < min(COVERED_LOGIT, self._logit_sum / self._frames - COVERED_DROP)
+            covered = mouth_logits < min(
+                COVERED_LOGIT, self._logit_sum / self._frames - COVERED_DROP
+            )
             features[covered], confidence[covered] = np.nan, HELD_CONFIDENCE
-
-
-def _around_lips(observations: Sequence[Observation]) -> Framing:
-    points = np.array([each.points for each in observations if each.points is not None])
-    centres, axes = face_poses(points).T
-    offset = np.mean((lip_centres(points) - centres) / axes)
-    return Framing(complex(offset), MOUTH_FACES, MOUTH_FACES)
 
 
 def _measure(
     around: Sequence[Observation], has_points: np.ndarray, wanted: slice
-) -> tuple[np.ndarray, np.ndarray]:
-    """Every observation's pose, and the lip features of those wanted that show a mouth."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each observation's pose, where its lips lie within that, and the features of those wanted."""
+    lips = np.full(len(around), np.nan, complex)
     poses = np.array([each.pose or (0, 1) for each in around], complex)
     features = np.full((len(around), FEATURES), np.nan, np.float32)
     meshed = np.flatnonzero(has_points)
     if not len(meshed):
-        return poses, features
+        return poses, lips, features
     points = np.array([around[index].points for index in meshed])
     poses[meshed] = face_poses(points)
+    lips[meshed] = (lip_centres(points) - poses[meshed, 0]) / poses[meshed, 1]
     read = (wanted.start <= meshed) & (meshed < wanted.stop)
     if read.any():
         greys = (around[index].picture.grey for index in meshed[read])
         patches = np.array(list(map(mouth_patch, greys, points[read])))
         features[meshed[read]] = lip_features(points[read], patches)
-    return poses, features
+    return poses, lips, features
 
 
 def _smoothed(

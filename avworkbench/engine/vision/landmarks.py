@@ -53,11 +53,13 @@ def fit_landmarks(mesh: Network, grey: np.ndarray, near: Pose, passes: int = 1) 
 def face_poses(points: np.ndarray) -> np.ndarray:
     """`(frames, 2)` centres and axes from `(frames, 468, 3)` points, unmoved by the jaw.
 
-    They hang from the base of the nose, which stays above the lips as the head turns.
+    Each is centred over the lips, and takes its height from the base of the nose.
     """
     size = FACE_WIDTHS * np.sqrt(points[:, _RIGID].var(axis=1).sum(axis=1))
     axes = size * np.exp(1j * np.angle(_across(_flat(points).T)))
-    return np.column_stack([_flat(points[:, _NOSE_BASE].mean(axis=1)) - axes * NOSE_BASE, axes])
+    nose_base = _flat(points[:, _NOSE_BASE].mean(axis=1))
+    aside = ((lip_centres(points) - nose_base) / axes).real
+    return np.column_stack([nose_base + axes * (aside - NOSE_BASE), axes])
 
 
 def face_pose(points: np.ndarray) -> Pose:

@@ -21,8 +21,8 @@ from avworkbench.errors import WorkbenchError
 from avworkbench.media.decoder import SAME_TIME_S
 from avworkbench.media.video import FrameReader, grey_frames, open_picture
 from avworkbench.progress import SILENT, Progress
-from avworkbench.workflow.stages.face_models import face_models
 from avworkbench.workflow.stages.lip_store import SegmentStore
+from avworkbench.workflow.storage.face_models import face_models
 
 log = logging.getLogger(__name__)
 
