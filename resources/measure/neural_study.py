@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from avworkbench.engine.audio.metrics import score_sources, si_sdr_db
-from avworkbench.engine.av.active_speaker.finding import find_solo
 from avworkbench.engine.av.active_speaker.segments import Segment, covered, cut_utterances
+from avworkbench.engine.av.active_speaker.solo import find_solo
 from avworkbench.engine.av.utterance import Utterance
 from avworkbench.engine.methods.neural.layers import Weights
 from avworkbench.engine.methods.neural.separator import separate
@@ -19,8 +19,9 @@ from avworkbench.engine.vision.lips import Lips
 from avworkbench.lab.grid import clips, read_utterances
 from avworkbench.progress import SILENT
 from avworkbench.workflow.stages.network import starting_weights
-from resources.measure.solo_study import SCENE_CLIP_S, Conversation, read_scene
+from resources.measure.solo_study import Conversation, read_scene
 
+SCENE_CLIP_S = 3
 MIXTURES = 36
 LOUD_MIXTURES = 18
 FEW_CLIPS = 10

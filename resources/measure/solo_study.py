@@ -1,98 +1,122 @@
-"""How well solo stretches are found, on assembled conversations and on the corpus's scenes."""
+"""How well solo segments are found, and what the lip gate does to solo speech."""
 
-import time
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import cycle
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
-import cv2
 import numpy as np
 import soxr
-from scipy.ndimage import binary_closing, gaussian_filter1d
-from scipy.signal import butter, oaconvolve, sosfilt
+from scipy.ndimage import binary_closing
+from scipy.signal import butter, fftconvolve, sosfilt
 
-from avworkbench.engine.audio.metrics import si_sdr_db
-from avworkbench.engine.av.active_speaker.finding import find_solo
-from avworkbench.engine.av.active_speaker.gate import lip_gate, protect_solo
-from avworkbench.engine.av.active_speaker.segments import Segment, Solo, covered
+from avworkbench.engine.av.active_speaker.gate import lip_gate
+from avworkbench.engine.av.active_speaker.segments import Solo, covered
+from avworkbench.engine.av.active_speaker.solo import find_solo
 from avworkbench.engine.av.utterance import Utterance
+from avworkbench.engine.core.clock import (
+    LIP_FRAME_SAMPLES,
+    LIP_FRAMES_PER_S,
+    MODEL_RATE,
+    lip_frame_times_s,
+)
 from avworkbench.engine.core.sliced import keep_in_memory
 from avworkbench.engine.vision.activity import Activity, Thresholds, lip_activity
-from avworkbench.engine.vision.dct import zigzag_dct
-from avworkbench.engine.vision.lip_features import FEATURES
-from avworkbench.engine.vision.lips import CROP_PIXELS, PAPER_DCT_TERMS, Lips
-from avworkbench.lab.grid import clips, read_utterances
+from avworkbench.engine.vision.lips import Lips
+from avworkbench.lab.grid import read_utterances
+from avworkbench.lab.tables import markdown_table
 from avworkbench.media.sound import read_sound
 from avworkbench.progress import SILENT
 from avworkbench.workflow.stages.tracking import find_mouths
 
-RATE = 16_000
-FPS = 25
-FRAME = RATE // FPS
 SPEECH_RANGE_DB = 25.0
 RUMBLE_HZ = 200.0
-REST_FRAMES = 5
-SEEDS = range(1000, 1004)
-SCENE_CLIP_S = 3
+CONVERSATIONS = 12
+SHORTEST_CLIP_S = 7.0
+FRIENDS = (2, 0, 1)
+"""The labels' numbers for the three friends, from left to right."""
 
 
 @dataclass(frozen=True)
 class Conditions:
-    restless: bool = True
-    """Heads nod, boxes jitter, and listeners smile and mouth words."""
-    snr_db: float = 30.0
-    level_step_db: float = 3.0
-    reverberation_s: float = 0.0
+    talkers: int = 2
     unseen_talkers: int = 0
+    listening: tuple[float, ...] = (0.1, 0.1, 0.1, 0.4, 1.0)
+    """How much a listener's lips may move for a second or two, as a share of that in speech."""
     overlap_share: float = 0.4
     """Of the changes of turn."""
-    longest_overlap_s: float = 3.2
-    duration_s: float = 90.0
+    snr_db: float = 40.0
+    response: Path | None = None
+    duration_s: int = 40
 
 
 @dataclass(frozen=True, eq=False)
 class Conversation:
     mixture: np.ndarray
     sources: np.ndarray
+    """`(samples, talkers)`, with any unseen talkers last."""
     rate: int
     lips: Sequence[Lips]
+    labels: np.ndarray | None = None
+    """`speaking`, for a recording that has labels and no sources."""
 
-    @property
+    @cached_property
+    def speaking(self) -> np.ndarray:
+        return speaking(self.sources, self.rate) if self.labels is None else self.labels
+
+    @cached_property
     def activities(self) -> list[Activity]:
         duration_s = len(self.mixture) / self.rate
         return [lip_activity(lips, duration_s, Thresholds()) for lips in self.lips]
 
+    def solo(self) -> Solo:
+        return find_solo(self.mixture, self.rate, self.lips, self.activities, SILENT)
+
 
 def run(corpus: Path) -> str:
-    s1, s4, others = (
-        read_utterances(clips(corpus / "grid" / folder)[first::every])
-        for folder, first, every in (("s1/train", 5, 10), ("s4/train", 0, 1), ("others", 0, 1))
-    )
+    people = strangers(corpus)
+    long = [each for each in people if each.duration_s >= SHORTEST_CLIP_S]
     cases = {
-        "calm listeners": ([s1, s4], Conditions(restless=False)),
-        "restless listeners": ([s1, s4], Conditions()),
-        "the same voice twice": ([s1[::2], s1[1::2]], Conditions()),
-        "8 dB SNR, levels 8 dB apart": ([s1, s4], Conditions(snr_db=8, level_step_db=8)),
-        "RT60 0.5 s": ([s1, s4], Conditions(reverberation_s=0.5, snr_db=20)),
-        "one of two never seen": ([s1, s4], Conditions(unseen_talkers=1)),
-        "six talkers": ([s1, s4, *([utterance] for utterance in others)], Conditions()),
-        "20 s long": ([s1, s4], Conditions(duration_s=20)),
-        "20 s, mostly overlap": (
-            [s1, s4],
-            Conditions(duration_s=20, overlap_share=1, longest_overlap_s=8),
+        "calm listeners": Conditions(listening=(0.1,)),
+        "restless listeners": Conditions(),
+        "listeners who mouth words throughout": Conditions(listening=(1.0,)),
+        "white noise at 10 dB SNR": Conditions(snr_db=10),
+        "a measured meeting room": Conditions(
+            response=corpus / "rooms/air/binaural-meeting-1-4.flac"
         ),
+        "one of two never seen": Conditions(unseen_talkers=1),
+        "four talkers": Conditions(talkers=4),
+        "12 s, every turn overlapped": Conditions(overlap_share=1, duration_s=12),
     }
-    lines = [
-        "| recording | solo speech | found | precision | recall | wrong talker | × real time |",
-        "|---|---|---|---|---|---|---|",
-        *(_row(name, [assemble(*case, seed) for seed in SEEDS]) for name, case in cases.items()),
+    rows = [
+        _row(name, [assemble(long, conditions, seed) for seed in range(CONVERSATIONS)])
+        for name, conditions in cases.items()
     ]
-    scenes = {name: read_scene(corpus, name) for name in ("conversation", "duet", "twins")}
-    lines += [_row(f"`{name}.mp4`", [scene]) for name, scene in scenes.items()]
-    overlaps_s = np.loadtxt(corpus / "scenes" / "conversation.overlaps.txt", usecols=(0, 1))
-    overlaps = [Segment(*span_s) for span_s in overlaps_s]
-    return "\n".join([*lines, "", *_harm_table(scenes["conversation"], overlaps)])
+    rows.append(_row(f"{len(people)} people, each alone", [alone(each) for each in people]))
+    rows.append(_row("three friends", [three_friends(corpus)]))
+    rows += [_row(f"GRID {name}", [read_scene(corpus, name)]) for name in ("conversation", "duet")]
+    header = "recording", "solo speech", "found", "precision", "recall", "kept by `gate`"
+    dubbed = [alone(replace(long[at - 1], lips=each.lips)) for at, each in enumerate(long)]
+    given_s = sum(each.duration_s for talk in dubbed for each in talk.solo()[0])
+    shown_s = sum(min(each.duration_s, long[at - 1].duration_s) for at, each in enumerate(long))
+    return (
+        f"{markdown_table(header, rows)}\n\nA talking face under someone else's voice was given "
+        f"{given_s:.0f} s of {shown_s:.0f} s."
+    )
+
+
+def strangers(corpus: Path, names: str = "*") -> list[Utterance]:
+    """One clip of each person, all at one rate and level."""
+    return [
+        replace(each, sound=sound * (0.05 / sound.std()), rate=MODEL_RATE)
+        for each in read_utterances(sorted(corpus.glob(f"strangers/{names}/1.mp4")))
+        for sound in [soxr.resample(each.sound, each.rate, MODEL_RATE)]
+    ]
+
+
+def alone(person: Utterance) -> Conversation:
+    sound = person.sound[:, None]
+    return Conversation(sound, sound, person.rate, [person.lips])
 
 
 def read_scene(corpus: Path, name: str) -> Conversation:
@@ -100,76 +124,52 @@ def read_scene(corpus: Path, name: str) -> Conversation:
     sound, rate = read_sound(video)
     sources = np.hstack([read_sound(video.with_suffix(f".speaker{n}.flac"))[0] for n in (1, 2)])
     length = min(len(sound), len(sources))
-    mixture = sound[:length].mean(axis=1, keepdims=True)
-    return Conversation(mixture, sources[:length], rate, find_mouths(video))
+    return Conversation(sound[:length, :1], sources[:length], rate, find_mouths(video))
+
+
+def three_friends(corpus: Path) -> Conversation:
+    video = corpus / "wild" / "three-friends.mp4"
+    sound, rate = read_sound(video)
+    times_s = lip_frame_times_s(0, len(sound) * LIP_FRAMES_PER_S // rate)
+    truth = np.zeros((len(times_s), 3), bool)
+    for start_s, length_s, talker in np.loadtxt(video.with_suffix(".rttm"), usecols=(3, 4, 7)):
+        truth[(times_s >= start_s) & (times_s < start_s + length_s), FRIENDS.index(talker)] = True
+    faces = find_mouths(video)
+    lips = [faces[at] for at in sorted(np.argsort([-each.seen.sum() for each in faces])[:3])]
+    return Conversation(sound[:, :1], sound[:, :0], rate, lips, truth)
 
 
 def tally_s(talk: Conversation, solo: Solo) -> np.ndarray:
-    """Seconds of speech: truly solo, found, rightly found, and given to a talker who is silent."""
-    speaks = speaking(talk.sources, talk.rate)
-    voices, speaks = speaks.sum(axis=1), speaks.T[: len(solo)]
-    times_s = (np.arange(len(voices)) + 0.5) / FPS
+    """Seconds of speech: truly solo, found, and rightly found."""
+    voices, times_s = talk.speaking.sum(axis=1), lip_frame_times_s(0, len(talk.speaking))
     found = np.array([covered(own, times_s) for own in solo]) & (voices > 0)
-    alone = speaks & (voices == 1)
-    return np.sum([alone, found, found & alone, found & ~speaks], axis=(1, 2)) / FPS
+    true = talk.speaking.T[: len(solo)] & (voices == 1)
+    return np.sum([true, found, found & true], axis=(1, 2)) / LIP_FRAMES_PER_S
 
 
-def _row(name: str, talks: Sequence[Conversation]) -> str:
-    tallies, spent_s = [], 0.0
+def gated_energy(talk: Conversation, solo: Solo) -> np.ndarray:
+    """That of the solo speech: on its talker's track after the gate, and in the mixture."""
+    inputs = talk.mixture, talk.rate, talk.lips, talk.activities
+    tracks = lip_gate(*inputs, solo, keep_in_memory, SILENT)[:]
+    true = talk.speaking[:, : len(solo)] & (talk.speaking.sum(axis=1, keepdims=True) == 1)
+    true = true[np.minimum(np.arange(len(tracks)) * LIP_FRAMES_PER_S // talk.rate, len(true) - 1)]
+    return np.array([np.sum(each**2 * true) for each in (tracks, talk.mixture)])
+
+
+def _row(name: str, talks: Sequence[Conversation]) -> Sequence[str]:
+    totals = np.zeros(5)
     for talk in talks:
-        activities, began = talk.activities, time.process_time()
-        solo = find_solo(talk.mixture, talk.rate, talk.lips, activities, SILENT)
-        spent_s += time.process_time() - began
-        tallies.append(tally_s(talk, solo))
-    true_s, found_s, right_s, wrong_s = np.sum(tallies, axis=0)
+        solo = talk.solo()
+        totals += [*tally_s(talk, solo), *gated_energy(talk, solo)]
+    true_s, found_s, right_s, kept, whole = totals
     precision = f"{right_s / found_s:.1%}" if found_s else "–"
-    speed = sum(len(talk.mixture) / talk.rate for talk in talks) / spent_s
-    return (
-        f"| {name} | {true_s:.1f} s | {found_s:.1f} s | {precision} | {right_s / true_s:.0%} "
-        f"| {wrong_s:.1f} s | {speed:.0f} |"
-    )
-
-
-def _harm_table(talk: Conversation, overlaps: Sequence[Segment]) -> list[str]:
-    """Scores over the scene's turns, pauses included."""
-    mixture, rate, activities = talk.mixture, talk.rate, talk.activities
-    solo = find_solo(mixture, rate, talk.lips, activities, SILENT)
-    unseparated = np.tile(mixture, 2)
-    results = {
-        "the mixture on both tracks": unseparated,
-        "the same after `protect_solo`": protect_solo(
-            mixture, unseparated, rate, solo, keep_in_memory
-        ),
-        "`lip_gate`": lip_gate(mixture, rate, talk.lips, activities, solo, keep_in_memory, SILENT),
-    }
-    size = SCENE_CLIP_S * rate
-    every = np.arange(len(mixture) // size * size).reshape(-1, size)
-    shared = covered(overlaps, every[:, 0] / rate)
-    turns, together = every[~shared], every[shared].ravel()
-    who = talk.sources[turns].std(axis=1).argmax(axis=1)[:, None]
-    lines = [
-        "| all turns (worst turn), dB | solo SI-SDR | silent talker down | overlap SI-SDR |",
-        "|---|---|---|---|",
-    ]
-    for name, rows in results.items():
-        tracks = rows[:]
-        heard, true = tracks[turns, who], talk.sources[turns, who]
-        whole, left = (
-            np.square(x).sum(axis=1) for x in (mixture[turns, 0], tracks[turns, 1 - who])
-        )
-        overlap_db = np.mean(list(map(si_sdr_db, tracks[together].T, talk.sources[together].T)))
-        lines.append(
-            f"| {name} | {si_sdr_db(heard.ravel(), true.ravel()):.1f} "
-            f"({min(map(si_sdr_db, heard, true)):.1f}) "
-            f"| {10 * np.log10(whole.sum() / left.sum()):.1f} "
-            f"({10 * np.log10(1 / (left / whole).max()):.1f}) | {overlap_db:.1f} |"
-        )
-    return lines
+    shares = f"{right_s / true_s:.0%}", f"{kept / whole:.0%}"
+    return name, f"{true_s:.0f} s", f"{found_s:.0f} s", precision, *shares
 
 
 def speaking(sources: np.ndarray, rate: int) -> np.ndarray:
-    """`(frames, talkers)` at `FPS`: near the talker's loud level, or in a gap of under 0.25 s."""
-    size = rate // FPS
+    """`(lip frames, talkers)`: near the talker's loud level, or in a gap of under 0.25 s."""
+    size = rate // LIP_FRAMES_PER_S
     sources = sosfilt(butter(4, RUMBLE_HZ, "highpass", fs=rate, output="sos"), sources, axis=0)
     frames = sources[: len(sources) // size * size].reshape(-1, size, sources.shape[1])
     power = np.square(frames).mean(axis=1)
@@ -177,119 +177,51 @@ def speaking(sources: np.ndarray, rate: int) -> np.ndarray:
     return binary_closing(power > loud * 10 ** (-SPEECH_RANGE_DB / 10), np.ones((7, 1), bool))
 
 
-def assemble(
-    talkers: Sequence[Sequence[Utterance]], conditions: Conditions, seed: int
-) -> Conversation:
-    """Turns of one to three sentences, from each talker's clips at 25 frames a second."""
-    random = np.random.default_rng(seed)
-    frames = round(conditions.duration_s * FPS)
-    sources = np.zeros(((frames + 20 * FPS) * FRAME, len(talkers)), np.float32)
-    faces = [_listening(own, frames + 20 * FPS, conditions.restless, random) for own in talkers]
-    queues = [cycle(random.permutation(len(own))) for own in talkers]
-    free = np.zeros(len(talkers), int)
+def assemble(people: Sequence[Utterance], conditions: Conditions, seed: int) -> Conversation:
+    """Turns of 2 to 6 s from `strangers`. Each keeps its own offset between lips and sound."""
+    random, frames = np.random.default_rng(seed), conditions.duration_s * LIP_FRAMES_PER_S
+    chosen = [people[at] for at in random.permutation(len(people))[: conditions.talkers]]
+    turns = np.zeros((len(chosen), frames), bool)
     now = talker = 0
     while now < frames:
-        for _ in range(random.integers(1, 4)):
-            sound, crops = _sentence(talkers[talker][next(queues[talker])], random)
-            now = max(now, free[talker])
-            gain = 10 ** ((random.normal() - talker % 2 * conditions.level_step_db) / 20)
-            sources[now * FRAME :][: len(sound), talker] = gain * sound
-            _show(faces[talker], now, crops)
-            now = free[talker] = now + len(crops)
-        talker = int(talker + random.integers(1, max(len(talkers), 2))) % len(talkers)
-        overlaps = random.random() < conditions.overlap_share
-        gaps = (-round(conditions.longest_overlap_s * FPS), -20) if overlaps else (-6, 12)
-        now = max(now + int(random.integers(*gaps)), 0)
-    sources = sources[: frames * FRAME]
-    noise = random.standard_normal((len(sources), 1), np.float32)
-    heard = _reverberant(sources, conditions.reverberation_s, random)
-    mixture = heard.sum(axis=1, keepdims=True) + noise * 0.05 * 10 ** (-conditions.snr_db / 20)
-    seen = faces[: len(faces) - conditions.unseen_talkers]
-    lips = [_filmed(c[:frames], cuts[:frames], conditions.restless, random) for c, cuts in seen]
-    return Conversation(mixture, sources, RATE, lips)
+        length = int(random.integers(50, 150))
+        turns[talker, now : now + length] = True
+        gaps = (-50, -20) if random.random() < conditions.overlap_share else (-3, 12)
+        now += length + int(random.integers(*gaps))
+        talker = int(talker + random.integers(1, len(chosen))) % len(chosen)
+    voices, lips = zip(
+        *(_talker(*each, conditions, random) for each in zip(chosen, turns, strict=True)),
+        strict=True,
+    )
+    sources = np.array(voices).T * 10 ** (random.uniform(-3, 3, len(chosen)) / 20)
+    mixture = sources.sum(axis=1, keepdims=True)
+    if conditions.response:
+        taps = read_sound(conditions.response)[0][:, :1]
+        mixture = fftconvolve(mixture, taps[np.abs(taps).argmax() :])[: len(mixture)]
+    mixture += random.normal(0, mixture.std() * 10 ** (-conditions.snr_db / 20), mixture.shape)
+    seen = lips[: len(lips) - conditions.unseen_talkers]
+    return Conversation(mixture.astype(np.float32), sources, MODEL_RATE, seen)
 
 
-def _reverberant(sources: np.ndarray, rt60_s: float, random: np.random.Generator) -> np.ndarray:
-    """With echoes that decay evenly and are 3 dB below the direct sound."""
-    taps = round(rt60_s * RATE) + 1
-    echoes = random.normal(size=(taps, sources.shape[1])) * np.logspace(0, -3, taps)[:, None]
-    echoes *= np.sqrt(0.5) / np.linalg.norm(echoes, axis=0)
-    echoes[0] = 1
-    return oaconvolve(sources, echoes, axes=0)[: len(sources)].astype(np.float32)
+def _talker(
+    person: Utterance, turns: np.ndarray, conditions: Conditions, random: np.random.Generator
+) -> tuple[np.ndarray, Lips]:
+    """The clip, over and over, with its sound off and its movement reduced between the turns."""
+    frames = np.arange(len(turns)) % (len(person.sound) // LIP_FRAME_SAMPLES)
+    samples = frames[:, None] * LIP_FRAME_SAMPLES + np.arange(LIP_FRAME_SAMPLES)
+    shown = person.lips.frame_at((frames + 0.5) / LIP_FRAMES_PER_S)
+    sizes = np.repeat(random.choice(conditions.listening, len(turns) // 40 + 1), 40)[: len(turns)]
+    sizes[turns] = 1
 
+    def reduced(values: np.ndarray) -> np.ndarray:
+        rest = np.nanmean(values, axis=0)
+        return (rest + ((values[shown] - rest).T * sizes).T).astype(values.dtype)
 
-def _sentence(utterance: Utterance, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """A clip's sound and crops, with a short pause left on either side."""
-    sound = soxr.resample(utterance.sound, utterance.rate, RATE)
-    spoken = np.flatnonzero(speaking(sound[:, None], RATE))
-    first = max(spoken[0] - random.integers(2, 7), 0)
-    stop = min(spoken[-1] + random.integers(2, 7), len(sound) // FRAME, len(utterance.lips.times_s))
-    sound = sound[first * FRAME : stop * FRAME]
-    return sound * (0.05 / sound.std()), utterance.lips.crops[first:stop]
-
-
-def _show(face: tuple[np.ndarray, np.ndarray], start: int, crops: np.ndarray) -> None:
-    pictures, cuts = face
-    pictures[start:][: len(crops)] = crops[: len(pictures) - start]
-    cuts[start:][: len(crops)] = False
-    cuts[start :: len(crops)][:2] = True
-
-
-def _listening(
-    utterances: Sequence[Utterance], frames: int, restless: bool, random: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """Crops and cuts. A restless listener mouths words a fifth of the time, and smiles as much."""
-    face = np.zeros((frames, CROP_PIXELS, CROP_PIXELS), np.uint8), np.zeros(frames, bool)
-    y, x = np.mgrid[:CROP_PIXELS, :CROP_PIXELS].astype(np.float32)
-    across, down = (x / CROP_PIXELS - 0.5) * 4, (y / CROP_PIXELS - 0.5) * 4
-    corners = across * np.exp(-(across**2 + down**2) / 2)
-    start = 0
-    while start < frames:
-        utterance, chance = (
-            utterances[int(random.integers(len(utterances)))],
-            random.random() if restless else 1,
-        )
-        count = random.integers(FPS, 3 * FPS)
-        back_and_forth = np.abs(np.arange(count) % (2 * REST_FRAMES - 2) - REST_FRAMES + 1)
-        crops = utterance.lips.crops[-REST_FRAMES:][back_and_forth]
-        if chance < 0.2:
-            crops = _sentence(utterance, random)[1]
-        elif chance < 0.4:
-            for at, size in enumerate(8 * np.minimum(2 * np.hanning(count), 1).astype(np.float32)):
-                sampled = x - size * corners, y + size * corners * across
-                crops[at] = cv2.remap(
-                    crops[at], *sampled, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT
-                )
-        _show(face, start, crops)
-        start += len(crops)
-    return face
-
-
-def _filmed(
-    crops: np.ndarray, cuts: np.ndarray, restless: bool, random: np.random.Generator
-) -> Lips:
-    frames = len(crops)
-    times_s = np.arange(frames) / FPS
-    if restless:
-        sway = gaussian_filter1d(random.normal(size=(frames, 5)), 6, axis=0) * 4.6
-        shifts = sway[:, :2] + random.normal(0, 0.4, (frames, 2))
-        shifts[:, 1] += 2.5 * np.sin(2 * np.pi * 2.3 * times_s) * np.clip(sway[:, 4] - 0.3, 0, 1)
-        centre = (CROP_PIXELS / 2, CROP_PIXELS / 2)
-        for at in range(frames):
-            move = cv2.getRotationMatrix2D(centre, 3 * sway[at, 2], 1.05 + 0.03 * sway[at, 3])
-            move[:, 2] += shifts[at]
-            crops[at] = cv2.warpAffine(
-                crops[at], move, crops.shape[1:], borderMode=cv2.BORDER_REFLECT
-            )
-        noise = 2 * random.standard_normal(crops.shape, np.float32)
-        crops = np.clip(crops + noise, 0, 255).astype(np.uint8)
-    boxes, confidence = np.ones((frames, 4), np.float32), np.ones(frames, np.float32)
-    return Lips(
-        times_s,
-        boxes,
-        confidence,
-        cuts,
-        crops,
-        zigzag_dct(crops, PAPER_DCT_TERMS),
-        np.zeros((frames, FEATURES), np.float32),
+    lips = person.lips
+    return (person.sound[samples] * turns[:, None]).ravel(), Lips(
+        np.arange(len(turns)) / LIP_FRAMES_PER_S,
+        lips.boxes[shown],
+        lips.confidence[shown],
+        lips.cuts[shown] | (frames == 0) | (np.diff(sizes, prepend=1) != 0),
+        *(reduced(values[:]) for values in (lips.crops, lips.dct, lips.features)),
     )

@@ -1,180 +1,122 @@
-"""How well offsets are found, on assembled mixtures and on the corpus's recordings."""
+"""How well lips are matched to sound, and how well offsets are found."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import soxr
 from scipy.signal import butter, oaconvolve, sosfilt
 
-from avworkbench.engine.av.active_speaker.articulation import STEPS_PER_S
-from avworkbench.engine.av.sync.mouths import movements
-from avworkbench.engine.av.sync.offsets import offset_by_lips, offset_by_sound
-from avworkbench.engine.av.sync.onset_envelope import sound_rhythm
+from avworkbench.engine.av.sync.by_lips import offset_by_lips
+from avworkbench.engine.av.sync.by_sound import offset_by_sound
+from avworkbench.engine.av.synchrony import best_match, predict_lips
 from avworkbench.engine.av.utterance import Utterance
-from avworkbench.lab.grid import clips, join_utterances, read_utterances
-from avworkbench.media.sound import read_sound
+from avworkbench.engine.core.clock import LIP_FRAMES_PER_S, MODEL_RATE
+from avworkbench.engine.vision.lip_motion import lip_motion
+from avworkbench.lab.tables import markdown_table
 from avworkbench.progress import SILENT
-from avworkbench.workflow.stages.tracking import find_mouths
+from resources.measure.solo_study import strangers
 
-RATE = 16_000
-CLIP_S = 3
+SHIFTS_S = (-0.3, 0.5, -4.3)
+RIGHT_WITHIN_S = 0.08
+RIVALS = 8
 TRIALS = 20
-SHIFTS_S = (0.2, -0.5, 4.3)
-RIGHT_WITHIN_S = 0.05
-RIVAL_DELAYS_S = (0.0, 6.2, 12.7, 21.0)
-LIP_RIDGE, SOUND_RIDGE = 0.3, 0.05
 
 Line = Sequence[object]
 
 
 def run(corpus: Path) -> str:
-    man, woman = (
-        [
-            replace(
-                utterance, sound=soxr.resample(utterance.sound, utterance.rate, RATE), rate=RATE
-            )
-            for utterance in read_utterances(clips(corpus / "grid" / talker / "test")[:40])
-        ]
-        for talker in ("s1", "s4")
-    )
-    videos = [*clips(corpus / "scenes"), *clips(corpus / "wild")]
-    return "\n\n".join(
-        _table(lines)
-        for lines in (lip_trials(man, woman), _recordings(videos), sound_trials(man, woman))
-    )
+    people = strangers(corpus)
+    tables = (list(trials(people)) for trials in (match_trials, lip_trials, sound_trials))
+    return "\n\n".join(markdown_table(lines[0], lines[1:]) for lines in tables)
 
 
-def lip_trials(man: Sequence[Utterance], woman: Sequence[Utterance]) -> Iterator[Line]:
-    """Two talkers at once and equally loud, with the sound moved by each of `SHIFTS_S`."""
-    yield "faces", "length", "found", "wrong", "worst error", "false alarms in step"
-    random = np.random.default_rng(0)
-    for name, rivals, faces in (
-        ("man and woman", woman, 2),
-        ("man twice", man, 2),
-        ("man; woman unseen", woman, 1),
-    ):
-        for count in (1, 2, 4, 9):
-            errors_s, alarms = [], []
-            for _ in range(TRIALS):
-                order = random.permutation(len(man))
-                # From the other end, so that the man never speaks one clip twice.
-                other = order[::-1] if rivals is man else random.permutation(len(rivals))
-                utterances = [
-                    join_utterances([pool[index] for index in chosen[:count]])
-                    for pool, chosen in ((man, order), (rivals, other))
-                ]
-                sound, lips = (
-                    _mix(utterances)[:, None],
-                    [utterance.lips for utterance in utterances[:faces]],
-                )
+def match_trials(people: Sequence[Utterance]) -> Iterator[Line]:
+    """Each face against its own voice and against `RIVALS` others, with the lag unknown."""
+    yield "length", "people", "own voice preferred", "own above odds of 20", "others above it"
+    for seconds in (1, 3, 6):
+        chosen, frames = _lasting(people, seconds), seconds * LIP_FRAMES_PER_S
+        voices = [predict_lips(each.sound[:, None], each.rate, 0, frames)[0] for each in chosen]
+        faces = [lip_motion(each.lips, 0, frames) for each in chosen]
+        log_odds = np.array(
+            [
+                [best_match(voices[at - back], face).log_odds for back in range(RIVALS + 1)]
+                for at, face in enumerate(faces)
+            ]
+        )
+        own, others = log_odds[:, :1], log_odds[:, 1:]
+        shares = own > others, own > np.log(20), others > np.log(20)
+        yield f"{seconds} s", len(chosen), *(f"{each.mean():.1%}" for each in shares)
+
+
+def lip_trials(people: Sequence[Utterance]) -> Iterator[Line]:
+    """The picture is moved by each of `SHIFTS_S`. A clip's own offset is taken from all of it."""
+    yield "talkers", "length", "found", "wrong", "moved when in step", "moved by others' sound"
+    for name, voices, faces in ("one", 1, 1), ("two at once", 2, 2), ("two, one unseen", 2, 1):
+        for seconds in (3, 6, 12):
+            chosen, errors_s, moved, misled = _lasting(people, seconds), [], 0, 0
+            sounds = [each.sound[: seconds * MODEL_RATE, None] for each in chosen]
+            aligned = [each.lips.delayed(_own_offset_s(each)) for each in chosen]
+            for at in range(len(chosen)):
+                sound = sum(sounds[at - back] for back in range(voices))
+                lips = [aligned[at - back] for back in range(faces)]
                 for shift_s in SHIFTS_S:
-                    reach_s = _reach_s(shift_s)
-                    found_s = offset_by_lips(_delayed(sound, shift_s), RATE, lips, reach_s, SILENT)
+                    early = [each.delayed(-shift_s) for each in lips]
+                    found_s = offset_by_lips(sound, MODEL_RATE, early, abs(shift_s) + 1, SILENT)
                     errors_s.append(np.nan if found_s is None else abs(found_s - shift_s))
-                alarms += [bool(offset_by_lips(sound, RATE, lips, s, SILENT)) for s in (1, 8)]
-            yield name, f"{count * CLIP_S} s", *_tally(errors_s), f"{sum(alarms)}/{len(alarms)}"
+                moved += bool(offset_by_lips(sound, MODEL_RATE, lips, 1, SILENT))
+                misled += bool(offset_by_lips(sounds[at - 2], MODEL_RATE, lips, 5, SILENT))
+            alarms = (f"{count}/{len(chosen)}" for count in (moved, misled))
+            yield name, f"{seconds} s", *_tally(errors_s), *alarms
 
 
-def sound_trials(man: Sequence[Utterance], woman: Sequence[Utterance]) -> Iterator[Line]:
+def sound_trials(people: Sequence[Utterance]) -> Iterator[Line]:
     """Two devices, each in its own echo and noise, that share only half of what they record."""
-    yield "RT60, SNR", "shared", "found", "wrong", "worst error", "false alarms if unrelated"
+    yield "RT60, SNR", "shared", "found", "wrong", "worst error", "found when unrelated"
     random = np.random.default_rng(0)
-    for rt60_s, snr_db in ((0.3, 20), (0.6, 5), (1.0, 0)):
+    said = np.array([each.sound[: 3 * MODEL_RATE] for each in _lasting(people, 3)])
+    for rt60_s, snr_db in ((0.3, 20), (1.0, 0)):
         for count in (1, 4):
-            errors_s, alarms = [], []
+            errors_s, alarms = [], 0
             for _ in range(TRIALS):
-                pool = [*man, *woman]
-                said = [pool[index].sound for index in random.permutation(len(pool))]
-                before, shared, after, other = (
-                    np.concatenate(said[part * count :][:count]) for part in range(4)
-                )
-                cut = int(random.integers(RATE))
-                recording, own, unrelated = (
+                before, shared, after, other = random.permutation(said)[: 4 * count].reshape(4, -1)
+                before = before[random.integers(MODEL_RATE) :]
+                recording, *owns = (
                     _device(np.concatenate(parts), rt60_s, snr_db, random)
-                    for parts in ((before[cut:], shared), (shared, after), (other, after))
+                    for parts in ((before, shared), (shared, after), (other, after))
                 )
-                found_s = offset_by_sound(recording, RATE, own, RATE, SILENT)
-                shift_s = (len(before) - cut) / RATE
+                found_s, unrelated_s = (
+                    offset_by_sound(recording, MODEL_RATE, own, MODEL_RATE, SILENT) for own in owns
+                )
+                shift_s = len(before) / MODEL_RATE
                 errors_s.append(np.nan if found_s is None else abs(found_s - shift_s))
-                alarms.append(offset_by_sound(recording, RATE, unrelated, RATE, SILENT) is not None)
-            name = f"{rt60_s:g} s, {snr_db} dB"
-            yield name, f"{count * CLIP_S} s", *_tally(errors_s), f"{sum(alarms)}/{len(alarms)}"
+                alarms += unrelated_s is not None
+            name, worst = f"{rt60_s:g} s, {snr_db} dB", f"{1000 * np.nanmax(errors_s):.0f} ms"
+            yield name, f"{3 * count} s", *_tally(errors_s), worst, f"{alarms}/{TRIALS}"
 
 
-def _recordings(videos: Sequence[Path]) -> Iterator[Line]:
-    yield "recording", "as it is", *(f"moved by {shift_s:g} s" for shift_s in SHIFTS_S)
-    for video in videos:
-        (samples, rate), lips = read_sound(video), find_mouths(video)
-        sound = samples.mean(axis=1, keepdims=True)
-        found = [
-            offset_by_lips(sound, rate, [each.delayed(-s) for each in lips], _reach_s(s), SILENT)
-            for s in (0, *SHIFTS_S)
-        ]
-        yield video.name, *("unclear" if s is None else f"{s:.2f}" for s in found)
+def _lasting(people: Sequence[Utterance], seconds: int) -> list[Utterance]:
+    return [each for each in people if each.duration_s >= seconds]
 
 
-def _reach_s(shift_s: float) -> float:
-    return 1 if abs(shift_s) < 1 else abs(shift_s) + 3
-
-
-def _mix(utterances: Sequence[Utterance]) -> np.ndarray:
-    length = min(len(utterance.sound) for utterance in utterances)
-    return np.sum(
-        [utterance.sound[:length] / utterance.sound.std() for utterance in utterances], axis=0
-    )
-
-
-def _delayed(sound: np.ndarray, shift_s: float) -> np.ndarray:
-    samples = round(shift_s * RATE)
-    return np.pad(sound[max(-samples, 0) :], ((max(samples, 0), 0), (0, 0)))
+def _own_offset_s(person: Utterance) -> float:
+    frames = int(person.duration_s * LIP_FRAMES_PER_S)
+    predicted = predict_lips(person.sound[:, None], person.rate, 0, frames)[0]
+    return best_match(predicted, lip_motion(person.lips, 0, frames)).lag_s
 
 
 def _device(
     sound: np.ndarray, rt60_s: float, snr_db: float, random: np.random.Generator
 ) -> np.ndarray:
-    """A small microphone that hears as much echo as direct sound."""
-    decay = np.logspace(0, -3, int(rt60_s * RATE))
+    """A small microphone that picks up as much echo as direct sound."""
+    decay = np.logspace(0, -3, int(rt60_s * MODEL_RATE))
     response = decay * random.normal(size=len(decay))
     response[0] = np.linalg.norm(response)
-    low_cut = butter(2, random.uniform(80, 400), "high", fs=RATE, output="sos")
-    heard = sosfilt(low_cut, oaconvolve(sound, response)[: len(sound)])
-    noisy = heard / heard.std() + random.normal(0, 10 ** (-snr_db / 20), len(heard))
+    low_cut = butter(2, random.uniform(80, 400), "high", fs=MODEL_RATE, output="sos")
+    sound = sosfilt(low_cut, oaconvolve(sound, response)[: len(sound)])
+    noisy = sound / sound.std() + random.normal(0, 10 ** (-snr_db / 20), len(sound))
     return (noisy * 10 ** random.uniform(-3, -1)).astype(np.float32)[:, None]
 
 
 def _tally(errors_s: Sequence[float]) -> Line:
     errors = np.array(errors_s)
-    right = errors[errors <= RIGHT_WITHIN_S]
-    worst = f"{1000 * right.max():.0f} ms" if len(right) else "–"
-    return f"{len(right)}/{len(errors)}", np.sum(errors > RIGHT_WITHIN_S), worst
-
-
-def _table(lines: Iterator[Line]) -> str:
-    header, *body = lines
-    return "\n".join(
-        f"| {' | '.join(map(str, line))} |" for line in (header, ["---"] * len(header), *body)
-    )
-
-
-def fit_weights(talkers: Sequence[Utterance]) -> np.ndarray:
-    """`engine.sync.mouths.WEIGHTS`, from each talker's joined train clips under the next one's."""
-    moments = []
-    for talker, rival in zip(talkers, [*talkers[1:], talkers[0]], strict=True):
-        steps = int(talker.duration_s * STEPS_PER_S)
-        seen = movements(talker.lips, 0, steps)
-        for delay_s in RIVAL_DELAYS_S:
-            over = np.roll(np.resize(rival.sound, len(talker.sound)), int(delay_s * talker.rate))
-            mixture = talker.sound / talker.sound.std() + over / over.std()
-            heard = sound_rhythm(mixture[:, None], talker.rate, 0, steps, SILENT)
-            moments.append(np.cov(np.hstack([seen / seen.std(), heard / heard.std()]).T))
-    moment, split = np.mean(moments, axis=0), seen.shape[1]
-    lips, sound = (
-        np.linalg.inv(block + ridge * np.eye(len(block)))
-        for block, ridge in (
-            (moment[:split, :split], LIP_RIDGE),
-            (moment[split:, split:], SOUND_RIDGE),
-        )
-    )
-    return np.round(1000 * lips @ moment[:split, split:] @ sound).astype(int)
+    return f"{np.sum(errors <= RIGHT_WITHIN_S)}/{len(errors)}", np.sum(errors > RIGHT_WITHIN_S)

@@ -1,4 +1,4 @@
-"""What the methods for several microphones take and give."""
+"""The input and the result of the methods for several microphones."""
 
 from dataclasses import dataclass
 
@@ -25,7 +25,7 @@ class MultichannelInput:
 @dataclass(frozen=True, eq=False)
 class Demixing:
     sources: SlicedArray
-    """`(samples, talkers)` float32: each talker as the first microphone hears them."""
+    """`(samples, talkers)` float32: each talker's image at the first microphone."""
     mixing: np.ndarray
     """`(frequencies, microphones, talkers)`, real or complex; the first microphone's row is 1."""
     frequencies_hz: np.ndarray

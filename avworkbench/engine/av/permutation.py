@@ -3,96 +3,83 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 from scipy.optimize import linear_sum_assignment
 
-from avworkbench.engine.audio.stft import Stft
-from avworkbench.engine.av.active_speaker.articulation import STEPS_PER_S
+from avworkbench.engine.audio.mel import mel_power
+from avworkbench.engine.audio.vad import BANDS, TOP_HZ
 from avworkbench.engine.av.demixing import MultichannelInput
-from avworkbench.engine.av.sync.mouths import expected_rhythm
-from avworkbench.engine.av.sync.onset_envelope import sound_rhythm
-from avworkbench.engine.core.sliced import read_padded
-from avworkbench.engine.vision.activity import TICKS_PER_S, Activity
-from avworkbench.progress import SILENT
+from avworkbench.engine.av.synchrony import best_match, predict_lips
+from avworkbench.engine.core.clock import LIP_FRAMES_PER_S
+from avworkbench.engine.vision.activity import Activity, on_lip_frames
+from avworkbench.engine.vision.lip_motion import LipMotion, lip_motion
 
-RANGE_EDGES_HZ = (100, 300, 800, 1600, 4000)
-RANGE_WEIGHTS = (0.3, 1.0, 1.5, 1.5)
-"""The lowest harmonics are the loudest, but follow the mouth least."""
-OPENING_WEIGHT = 1.4
-"""Beside the motion, as a sign of loudness."""
-LIPS_LEAD_TICKS = 2
-RHYTHM_WEIGHT = 2.0
-
-
-def lips_loudness(motion: np.ndarray, opening: np.ndarray | float) -> np.ndarray:
-    """How loud lips look, up to a scale and an offset. `motion` is a multiple of its threshold."""
-    return np.sqrt(np.clip(motion, 0, 4)) + OPENING_WEIGHT * opening
-
-
-def voice_loudness(sound: np.ndarray, rate: int, centres: np.ndarray) -> np.ndarray:
-    """`(centres, columns)`: how loud each column is over the 40 ms around those samples."""
-    stft = Stft(rate // STEPS_PER_S // 2, overlap=2)
-    edges = np.searchsorted(stft.frequencies_hz(rate), RANGE_EDGES_HZ)
-    ranges = np.split(stft.analyse_at(sound, centres), edges, axis=1)[1:-1]
-    levels = [np.sqrt(np.linalg.norm(each.astype(np.complex128), axis=1)) for each in ranges]
-    return np.tensordot(RANGE_WEIGHTS, levels, 1)
+SYLLABLE_FRAMES = 2
+LEAK_SHARE = 0.1
+"""Of an output's mean power. What is much fainter is likely to be another talker's leak."""
+ACTIVITY_WEIGHT = 0.05
+"""Log odds a frame, for a `loudness_cue` that follows the loudness exactly."""
 
 
 def face_order(
     inputs: MultichannelInput, spans: Sequence[tuple[int, int]], voices: np.ndarray
 ) -> np.ndarray:
-    """For each talker, their column of `voices`: the scene's `spans` of samples, end to end.
+    """For each talker, their column of `voices`: the input's `spans` of samples, end to end.
 
     Voices that the lips have shaped would agree with them in any order, so these must be blind.
     """
-    rate, runs = inputs.rate, _merged(spans)
-    pieces = np.split(voices, np.cumsum([stop - start for start, stop in runs])[:-1])
-    looks, loudness, expected, rhythms = [], [], [], []
-    for (start, _), piece in zip(runs, pieces, strict=True):
-        steps = len(piece) * STEPS_PER_S // rate + 1
-        looks.append(
-            [_looks(each, start * TICKS_PER_S // rate, steps) for each in inputs.activities]
-        )
-        loudness.append(voice_loudness(piece, rate, np.arange(steps) * rate // STEPS_PER_S).T)
-        if inputs.lips:
-            expected.append([expected_rhythm(lips, start / rate, steps) for lips in inputs.lips])
-            rhythms.append([sound_rhythm(own[:, None], rate, 0, steps, SILENT) for own in piece.T])
-    # Loudness tells apart talkers who take turns, and the rhythm of syllables those in step.
-    agreement = _correlations(_centred(np.hstack(looks)), _centred(np.hstack(loudness)))
-    if inputs.lips:
-        agreement += RHYTHM_WEIGHT * _correlations(np.hstack(expected), np.hstack(rhythms))
-    # Where no face is seen, the order stays as it is.
-    return linear_sum_assignment(agreement + 1e-9 * np.eye(voices.shape[1]), maximize=True)[1]
+    starts = np.array([start for start, _ in spans]) * LIP_FRAMES_PER_S // inputs.rate
+    ends = np.cumsum([stop - start for start, stop in spans]) * LIP_FRAMES_PER_S // inputs.rate
+    frames = list(zip(starts.tolist(), (starts + np.diff(ends, prepend=0)).tolist(), strict=True))
+    motions = [
+        LipMotion(*map(np.concatenate, zip(*(lip_motion(lips, *f) for f in frames), strict=True)))
+        for lips in inputs.lips
+    ]
+    cues = [np.concatenate([_activity_cue(each, *f) for f in frames]) for each in inputs.activities]
+    return best_order(pair_log_odds(voices, inputs.rate, motions, np.array(cues)))
 
 
-def _merged(spans: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
-    """Spans that touch become one."""
-    starts, stops = map(set, zip(*spans, strict=True))
-    return list(zip(sorted(starts - stops), sorted(stops - starts), strict=True))
+def loudness_cue(motion: np.ndarray, opening: np.ndarray | float) -> np.ndarray:
+    """How loud `Activity` looks, up to a scale. `motion` is a multiple of its threshold."""
+    return np.sqrt(np.clip(motion, 0, 4)) + opening
 
 
-def _looks(activity: Activity, tick: int, steps: int) -> np.ndarray:
-    """`lips_loudness` for the sound from `tick` on, and NaN where the face is unseen."""
-    first, stride = tick - LIPS_LEAD_TICKS, TICKS_PER_S // STEPS_PER_S
+def best_order(log_odds: np.ndarray, margin: float = 1e-9) -> np.ndarray:
+    """For each face, its voice. A voice leaves its place only for a gain of `margin`."""
+    return linear_sum_assignment(log_odds + margin * np.eye(len(log_odds)), maximize=True)[1]
+
+
+def pair_log_odds(
+    voices: np.ndarray, rate: int, motions: Sequence[LipMotion], cues: np.ndarray
+) -> np.ndarray:
+    """`(faces, voices)`, for `(samples, voices)` that start with the faces' first lip frame.
+
+    `cues` is each face's `loudness_cue` at each frame, or NaN where unseen. It decides where there
+    are no `motions`, or where a mouth has no landmarks.
+    """
+    frames = cues.shape[1]
+    if not frames:
+        return np.zeros((len(cues), voices.shape[1]))
+    power = mel_power(voices, rate, 0, frames, BANDS, TOP_HZ)[..., 1:].sum(axis=2, dtype=float)
+    power /= power.mean(axis=1, keepdims=True) + 1e-300
+    log_odds = ACTIVITY_WEIGHT * _standardised(cues) @ _standardised(power**0.25).T
+    if motions:
+        nearby = gaussian_filter1d(power, SYLLABLE_FRAMES, axis=1)[..., None]
+        predicted = predict_lips(voices, rate, 0, frames) * np.sqrt(nearby / (nearby + LEAK_SHARE))
+        log_odds += [[best_match(own, lips).log_odds for own in predicted] for lips in motions]
+    return log_odds
+
+
+def _activity_cue(activity: Activity, first: int, stop: int) -> np.ndarray:
     motion, opening, seen = (
-        read_padded(values, first, first + steps * stride)[::stride]
-        for values in (activity.motion, activity.opening, activity.seen)
+        on_lip_frames(each, first, stop)
+        for each in (activity.motion, activity.opening, activity.seen)
     )
-    looks = lips_loudness(motion / (activity.moving_share + 1e-9), opening)
-    return np.where(seen, looks, np.nan)
+    return np.where(seen, loudness_cue(motion / (activity.moving_share + 1e-9), opening), np.nan)
 
 
-def _centred(rows: np.ndarray) -> np.ndarray:
-    """Less each row's mean, with 0 for NaN."""
+def _standardised(rows: np.ndarray) -> np.ndarray:
+    """With 0 for NaN. All share one scale, so a row that hardly varies has little say."""
     count = np.maximum(np.isfinite(rows).sum(axis=1, keepdims=True), 1)
-    return np.nan_to_num(rows - np.nansum(rows, axis=1, keepdims=True) / count)
-
-
-def _correlations(seen: np.ndarray, heard: np.ndarray) -> np.ndarray:
-    """`(faces, voices)`. A face or voice that varies far less than the others has little say."""
-
-    def unit(series: np.ndarray) -> np.ndarray:
-        rows = series.reshape(len(series), -1).astype(float)
-        energy = np.sum(rows**2, axis=1, keepdims=True)
-        return rows / np.sqrt(energy + 0.2 * energy.mean() + 1e-12)
-
-    return unit(seen) @ unit(heard).T
+    centred = np.nan_to_num(rows - np.nansum(rows, axis=1, keepdims=True) / count)
+    return centred / (centred.std() + 0.05)

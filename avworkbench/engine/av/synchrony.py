@@ -24,7 +24,7 @@ REACH_S = 0.3
 """Cameras and talkers put lips up to about half this far out of step, with nothing amiss."""
 LAG_STEP_S = 0.01
 LEVEL_FRAMES = 12
-STILL_LEVEL = 0.3
+STILL_LEVEL = 0.25
 """Lip motion much smaller than this is a tracker's jitter, and counts for little."""
 SILENT_LEVEL = 0.12
 """The same for predicted motion."""

@@ -1,4 +1,4 @@
-"""One talker speaking alone, seen and heard: what methods learn from."""
+"""One talker speaking alone, in sound and picture: what methods learn from."""
 
 from dataclasses import dataclass
 

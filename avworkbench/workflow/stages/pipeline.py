@@ -143,7 +143,7 @@ class Pipeline:
         """Each talker's solo segments: as the user has corrected them, or else as found."""
 
         def find() -> Solo:
-            from avworkbench.engine.av.active_speaker.finding import find_solo
+            from avworkbench.engine.av.active_speaker.solo import find_solo
 
             recording = self.recording(project)
             lips = self.all_lips(project)

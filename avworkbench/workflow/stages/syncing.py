@@ -47,14 +47,15 @@ def with_offsets(project: Project, offsets_s: Mapping[Path, float]) -> Project:
 
 
 def _estimate(project: Project, pipeline: Pipeline, index: int, progress: Progress) -> float | None:
-    from avworkbench.engine.av.sync.offsets import offset_by_lips, offset_by_sound
+    from avworkbench.engine.av.sync.by_lips import offset_by_lips
+    from avworkbench.engine.av.sync.by_sound import offset_by_sound
 
     video, recording = project.videos[index], pipeline.recording(project)
-    heard = recording.mixture, recording.rate
+    sound = recording.mixture, recording.rate
     is_source = video.path in sound_files(project)
     if not is_source and probe(video.path).sound_tracks:
         own = read_recording([video.path], 0, progress.part(0, 0.3))
-        found_s = offset_by_sound(*heard, own.mixture, own.rate, progress.part(0.3, 0.6))
+        found_s = offset_by_sound(*sound, own.mixture, own.rate, progress.part(0.3, 0.6))
         if found_s is not None and abs(found_s) <= MAX_OFFSET_S:
             return found_s
     talkers = [talker for talker in project.talkers if talker.video == index]
@@ -63,7 +64,7 @@ def _estimate(project: Project, pipeline: Pipeline, index: int, progress: Progre
     reach_s = (
         OWN_SOUND_REACH_S if is_source else min(unshared_s + OTHER_SOUND_SLACK_S, MAX_OFFSET_S)
     )
-    found_s = offset_by_lips(*heard, lips, reach_s, progress.part(0.6, 1))
+    found_s = offset_by_lips(*sound, lips, reach_s, progress.part(0.6, 1))
     if found_s is None and not is_source and unshared_s > SAME_LENGTH_S:
         log.warning(
             "%s: could not be lined up with the sound, so both are taken to start together; "

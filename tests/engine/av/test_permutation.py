@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -55,3 +56,15 @@ def test_real_lips_alone_tell_apart_one_voice_twice(corpus):
         voices, pair[0].rate, blank, lips=tuple(utterance.lips for utterance in pair)
     )
     assert face_order(inputs, [(0, length)], voices[:, ::-1]).tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("shuffle", [[0, 1], [1, 0]])
+@pytest.mark.parametrize("lead_s", [0, 0.2])
+def test_landmarks_alone_order_leaky_excerpts(demo_talkers, shuffle, lead_s):
+    rate, lips = demo_talkers[0].rate, tuple(each.lips.delayed(-lead_s) for each in demo_talkers)
+    voices = np.stack([each.sound for each in demo_talkers], axis=1) @ [[1, 0.003], [0.3, 0.01]]
+    unseen = Activity(np.zeros(0), np.zeros(0, bool), 5.0, 0.03)
+    spans = [(second * rate, (second + 1) * rate) for second in (3, 4, 7, 9)]
+    excerpts = np.concatenate([voices[start:stop, shuffle] for start, stop in spans])
+    order = face_order(MultichannelInput(voices, rate, (unseen,) * 2, lips=lips), spans, excerpts)
+    assert order.tolist() == shuffle

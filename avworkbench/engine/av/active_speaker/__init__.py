@@ -1,1 +1,1 @@
-"""Finding where one person talks alone, and what can be done with only that."""
+"""Active speaker detection: who speaks when, the solo segments, and the gate built on them."""

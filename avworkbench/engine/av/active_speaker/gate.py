@@ -1,12 +1,11 @@
-"""Sharing the mixture out by the lips alone, and keeping every method away from solo speech."""
+"""Sharing the mixture out by who speaks, and keeping every method away from solo speech."""
 
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
-from avworkbench.engine.av.active_speaker.articulation import STEPS_PER_S, chapters
-from avworkbench.engine.av.active_speaker.motion import watch
+from avworkbench.engine.av.active_speaker.detection import detect_speakers
 from avworkbench.engine.av.active_speaker.segments import (
     MOMENT_S,
     SILENT_SHARE,
@@ -14,6 +13,7 @@ from avworkbench.engine.av.active_speaker.segments import (
     Solo,
     uncontested,
 )
+from avworkbench.engine.core.clock import lip_frame_times_s
 from avworkbench.engine.core.sliced import Keep, SlicedArray, spans
 from avworkbench.engine.vision.activity import Activity
 from avworkbench.engine.vision.lips import Lips
@@ -22,23 +22,22 @@ from avworkbench.progress import Progress
 BLOCK_SAMPLES = 1 << 17
 FADE_S = 0.02
 OTHERS_SHARE = 10 ** (-23 / 10)
-HOLD_STEPS = 5
-UNSEEN_CLAIM = 0.25
-STILL_TO_MOVING = (0.1, 1.0)
-FULL_CLAIM = 0.2
-"""Claims that add up to less than this do not get all of the mixture."""
+HOLD_FRAMES = 5
+CLOSED_TO_OPEN = (0.3, 0.7)
+LEAST_CLAIM = 0.2
+"""That of lips which move or are unseen. Smaller claims do not get all of the mixture."""
 
 
 def confirmed(solo: Solo, sources: SlicedArray, rate: int) -> Solo:
-    """The stretches in which a separation, too, hears next to nothing of anyone else.
+    """The segments in which a separation, too, finds next to nothing of anyone else.
 
     Each is cut down to its speech: the pauses at its ends may hold the next talker's breath.
     """
     moment = round(MOMENT_S * rate)
 
-    def spoken(talker: int, stretch: Segment) -> Iterator[Segment]:
-        first = max(round(stretch.start_s * rate), 0)
-        moments = (min(round(stretch.stop_s * rate), len(sources)) - first) // moment
+    def spoken(talker: int, segment: Segment) -> Iterator[Segment]:
+        first = max(round(segment.start_s * rate), 0)
+        moments = (min(round(segment.stop_s * rate), len(sources)) - first) // moment
         energies = np.zeros((max(moments, 0), len(solo)))
         for start, stop in spans(moments, BLOCK_SAMPLES // moment):
             block = sources[first + start * moment : first + stop * moment]
@@ -54,9 +53,9 @@ def confirmed(solo: Solo, sources: SlicedArray, rate: int) -> Solo:
 def protect_solo(
     mixture: SlicedArray, sources: SlicedArray, rate: int, solo: Solo, keep: Keep
 ) -> SlicedArray:
-    """The `(samples, talkers)` sources, but in a solo stretch the mixture and silence.
+    """The `(samples, talkers)` sources, but in a solo segment the mixture and silence.
 
-    The fades lie outside the stretches. Time that two talkers claim is left as it was.
+    The fades lie outside the segments. Time that two talkers claim is left as it was.
     """
     return keep(_protected(mixture, lambda start, stop: sources[start:stop], rate, solo))
 
@@ -70,56 +69,51 @@ def lip_gate(
     keep: Keep,
     progress: Progress,
 ) -> SlicedArray:
-    """`(samples, talkers)`: the mixture, shared among the lips that move. Nothing is learned."""
-    steps = len(mixture) * STEPS_PER_S // rate + 2
-    claims = np.zeros((len(lips), steps), np.float32)
-    for first, last in chapters(steps):
-        progress(0.5 * first / steps)
-        for talker, face in enumerate(zip(lips, activities, strict=True)):
-            claims[talker, first:last] = _claim(*face, first, last)
-    gains = gaussian_filter1d(claims / np.maximum(claims.sum(axis=0), FULL_CLAIM), 0.6, axis=1)
+    """`(samples, talkers)`: the mixture, shared among those who speak.
+
+    It is muted only where every mouth is seen to be still.
+    """
+    speakers = detect_speakers(mixture, rate, lips, activities, progress.part(0, 0.5))
+    likely, possible = (
+        np.interp(maximum_filter1d(each, HOLD_FRAMES, axis=0), CLOSED_TO_OPEN, [0, 1])
+        for each in (speakers.speaking, np.nan_to_num(speakers.moving, nan=1))
+    )
+    # Where nobody is likely, the sound stays with whoever may have made it.
+    claims = likely + LEAST_CLAIM * possible * (1 - likely.max(axis=1, keepdims=True))
+    gains = claims / np.maximum(claims.sum(axis=1, keepdims=True), LEAST_CLAIM)
+    gains = gaussian_filter1d(gains, 0.6, axis=0).T.copy()
+    frames_s = lip_frame_times_s(0, len(claims))
 
     def shared(start: int, stop: int) -> np.ndarray:
         progress(0.5 + 0.5 * stop / max(len(mixture), 1))
-        position = np.arange(start, stop) * STEPS_PER_S / rate
-        before = position.astype(int)
-        between = gains[:, before] + (position - before) * (gains[:, before + 1] - gains[:, before])
-        return mixture[start:stop] * between.T
+        times_s = np.arange(start, stop) / rate
+        return mixture[start:stop] * np.stack([np.interp(times_s, frames_s, g) for g in gains], 1)
 
     return keep(_protected(mixture, shared, rate, solo))
-
-
-def _claim(lips: Lips, activity: Activity, first: int, last: int) -> np.ndarray:
-    """A talker's claim on the mixture at each step, from 0 for still lips to 1."""
-    mouth = watch(lips, activity, first, last)
-    every = np.arange(last - first)
-    moving = mouth.moving(every, np.zeros(len(every)))
-    moving = np.interp(maximum_filter1d(moving, HOLD_STEPS), STILL_TO_MOVING, [0, 1])
-    return np.where(mouth.seen, moving, UNSEEN_CLAIM)
 
 
 def _protected(
     mixture: SlicedArray, read_sources: Callable[[int, int], np.ndarray], rate: int, solo: Solo
 ) -> Iterator[np.ndarray]:
-    stretches = uncontested(solo)
+    segments = uncontested(solo)
     for start, stop in spans(max(len(mixture), 1), BLOCK_SAMPLES):
         sound = mixture[start:stop]
         times_s = (start + np.arange(len(sound))) / rate
-        owned = np.stack([_ownership(own, times_s) for own in stretches], axis=1)
+        owned = np.stack([_ownership(own, times_s) for own in segments], axis=1)
         total = owned.sum(axis=1, keepdims=True)
         rest = read_sources(start, start + len(sound)) * np.maximum(1 - total, 0)
         yield (sound * (owned / np.maximum(total, 1)) + rest).astype(np.float32)
 
 
-def _ownership(stretches: Sequence[Segment], times_s: np.ndarray) -> np.ndarray:
-    """1 in the stretches, falling to 0 within `FADE_S` of them."""
+def _ownership(segments: Sequence[Segment], times_s: np.ndarray) -> np.ndarray:
+    """1 in the segments, falling to 0 within `FADE_S` of them."""
     owned = np.zeros(len(times_s), np.float32)
-    for stretch in stretches:
+    for segment in segments:
         edges_s = [
-            stretch.start_s - FADE_S,
-            stretch.start_s,
-            stretch.stop_s,
-            stretch.stop_s + FADE_S,
+            segment.start_s - FADE_S,
+            segment.start_s,
+            segment.stop_s,
+            segment.stop_s + FADE_S,
         ]
         near = slice(*times_s.searchsorted([edges_s[0], edges_s[-1]]))
         if near.start < near.stop:

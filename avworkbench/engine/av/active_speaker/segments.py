@@ -1,4 +1,4 @@
-"""Stretches of a recording in which one person talks alone, and the takes cut from them."""
+"""Segments of a recording in which one person talks alone, and the utterances cut from them."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,13 +10,13 @@ from avworkbench.engine.av.utterance import Utterance
 from avworkbench.engine.core.sliced import SlicedArray
 from avworkbench.engine.vision.lips import Lips
 
-TAKE_S = 4.0
-SHORTEST_TAKE_S = 0.5
-MOST_TAKEN_S = 600.0
+UTTERANCE_S = 4.0
+SHORTEST_UTTERANCE_S = 0.5
+MOST_SPEECH_S = 600.0
 MARGIN_S = 0.3
-"""A take has at most this much of the silence on either side of its stretch."""
+"""An utterance has at most this much of the silence on either side of its segment."""
 SILENT_SHARE = 10 ** (-30 / 10)
-"""Of the power of the stretch's loudest moment."""
+"""Of the power of the segment's loudest moment."""
 MOMENT_S = 0.04
 SPLIT_SLACK_S = 0.75
 
@@ -32,28 +32,28 @@ class Segment:
 
 
 Solo = Sequence[Sequence[Segment]]
-"""Each talker's stretches."""
+"""Each talker's segments."""
 
 
-def merged(stretches: Iterable[Segment]) -> tuple[Segment, ...]:
-    """The same time as stretches that are in order, apart and not empty."""
+def merged(segments: Iterable[Segment]) -> tuple[Segment, ...]:
+    """The same time as segments that are in order, apart and not empty."""
     joined: list[Segment] = []
-    for stretch in sorted(stretches):
-        if joined and stretch.start_s <= joined[-1].stop_s:
-            joined[-1] = Segment(joined[-1].start_s, max(joined[-1].stop_s, stretch.stop_s))
-        elif stretch.duration_s > 0:
-            joined.append(stretch)
+    for segment in sorted(segments):
+        if joined and segment.start_s <= joined[-1].stop_s:
+            joined[-1] = Segment(joined[-1].start_s, max(joined[-1].stop_s, segment.stop_s))
+        elif segment.duration_s > 0:
+            joined.append(segment)
     return tuple(joined)
 
 
-def covered(stretches: Iterable[Segment], times_s: np.ndarray) -> np.ndarray:
-    """Which of the times lie in a stretch. Its start is inside it, and its stop is not."""
-    edges_s = [edge for each in merged(stretches) for edge in (each.start_s, each.stop_s)]
+def covered(segments: Iterable[Segment], times_s: np.ndarray) -> np.ndarray:
+    """Which of the times lie in a segment. Its start is inside it, and its stop is not."""
+    edges_s = [edge for each in merged(segments) for edge in (each.start_s, each.stop_s)]
     return np.searchsorted(edges_s, times_s, side="right") % 2 == 1
 
 
 def uncontested(solo: Solo) -> tuple[tuple[Segment, ...], ...]:
-    """Each talker's stretches, less the time that is given to someone else as well."""
+    """Each talker's segments, less the time that is given to someone else as well."""
     edges_s = sorted({edge for own in solo for each in own for edge in (each.start_s, each.stop_s)})
     claims = np.array([covered(own, np.array(edges_s[:-1])) for own in solo])
     return tuple(
@@ -63,28 +63,28 @@ def uncontested(solo: Solo) -> tuple[tuple[Segment, ...], ...]:
 
 
 def cut_utterances(
-    mixture: SlicedArray, rate: int, lips: Lips, stretches: Iterable[Segment]
+    mixture: SlicedArray, rate: int, lips: Lips, segments: Iterable[Segment]
 ) -> list[Utterance]:
-    """One talker's stretches of the `(samples, 1)` mixture as takes of a few seconds each.
+    """One talker's segments of the `(samples, 1)` mixture as utterances of a few seconds each.
 
-    Pieces that are silent or never show the face are left out. Of more than `MOST_TAKEN_S`,
+    Pieces that are silent or never show the face are left out. Of more than `MOST_SPEECH_S`,
     pieces are taken evenly from the whole recording.
     """
     duration_s = len(mixture) / rate
-    inside = (Segment(max(each.start_s, 0), min(each.stop_s, duration_s)) for each in stretches)
+    inside = (Segment(max(each.start_s, 0), min(each.stop_s, duration_s)) for each in segments)
     pieces = [
         piece
-        for stretch in merged(inside)
-        for piece in _pieces(mixture, rate, stretch)
-        if piece.duration_s >= SHORTEST_TAKE_S and lips.seen[_frames(lips, piece)].any()
+        for segment in merged(inside)
+        for piece in _pieces(mixture, rate, segment)
+        if piece.duration_s >= SHORTEST_UTTERANCE_S and lips.seen[_frames(lips, piece)].any()
     ]
-    share = MOST_TAKEN_S / max(sum(piece.duration_s for piece in pieces), MOST_TAKEN_S)
+    share = MOST_SPEECH_S / max(sum(piece.duration_s for piece in pieces), MOST_SPEECH_S)
     utterances, owed_s = [], 0.0
     for piece in pieces:
         owed_s += share * piece.duration_s
         if owed_s > 0:
             owed_s -= piece.duration_s
-            utterances.append(_take(mixture, rate, lips, piece))
+            utterances.append(_utterance(mixture, rate, lips, piece))
     return [utterance for utterance in utterances if utterance.sound.any()]
 
 
@@ -95,10 +95,10 @@ def _powers(mixture: SlicedArray, rate: int, start_s: float, stop_s: float) -> n
     return np.square(sound[: len(sound) // moment * moment]).reshape(-1, moment).mean(axis=1)
 
 
-def _pieces(mixture: SlicedArray, rate: int, stretch: Segment) -> Iterator[Segment]:
-    """The stretch and the silence around it, split at quiet moments."""
-    count = max(round(stretch.duration_s / TAKE_S), 1)
-    edges_s = np.linspace(stretch.start_s, stretch.stop_s, count + 1).tolist()
+def _pieces(mixture: SlicedArray, rate: int, segment: Segment) -> Iterator[Segment]:
+    """The segment and the silence around it, split at quiet moments."""
+    count = max(round(segment.duration_s / UTTERANCE_S), 1)
+    edges_s = np.linspace(segment.start_s, segment.stop_s, count + 1).tolist()
     for at in range(1, count):
         earliest_s = edges_s[at] - SPLIT_SLACK_S
         powers = _powers(mixture, rate, earliest_s, edges_s[at] + SPLIT_SLACK_S)
@@ -110,9 +110,9 @@ def _pieces(mixture: SlicedArray, rate: int, stretch: Segment) -> Iterator[Segme
         # The last quiet moment may hold the faint edge of someone's word.
         return max(int(moments) - 1, 0) * MOMENT_S
 
-    margin_s = min(MARGIN_S, stretch.start_s) // MOMENT_S * MOMENT_S
-    before = _powers(mixture, rate, max(stretch.start_s - margin_s, 0), stretch.start_s)
-    after = _powers(mixture, rate, stretch.stop_s, stretch.stop_s + MARGIN_S)
+    margin_s = min(MARGIN_S, segment.start_s) // MOMENT_S * MOMENT_S
+    before = _powers(mixture, rate, max(segment.start_s - margin_s, 0), segment.start_s)
+    after = _powers(mixture, rate, segment.stop_s, segment.stop_s + MARGIN_S)
     lead_s, tail_s = silence_s(before[::-1], edges_s[:2]), silence_s(after, edges_s[-2:])
     edges_s[0], edges_s[-1] = max(edges_s[0] - lead_s, 0), edges_s[-1] + tail_s
     return (Segment(*span_s) for span_s in pairwise(edges_s))
@@ -122,7 +122,7 @@ def _frames(lips: Lips, piece: Segment) -> slice:
     return slice(*np.searchsorted(lips.times_s, [piece.start_s, piece.stop_s]).tolist())
 
 
-def _take(mixture: SlicedArray, rate: int, lips: Lips, piece: Segment) -> Utterance:
+def _utterance(mixture: SlicedArray, rate: int, lips: Lips, piece: Segment) -> Utterance:
     start, frames = round(piece.start_s * rate), _frames(lips, piece)
     return Utterance(
         np.array(mixture[start : round(piece.stop_s * rate)][:, 0], np.float32),

@@ -11,8 +11,8 @@ SEARCH_S = 0.4
 FADE_S = 0.05
 
 
-def phases(sound: SlicedArray, rate: int, start_s: float, seconds: int) -> np.ndarray:
-    """A whitened spectrum. Whole seconds give the same frequencies at every sample rate."""
+def whitened_spectrum(sound: SlicedArray, rate: int, start_s: float, seconds: int) -> np.ndarray:
+    """Whole seconds give the same frequencies at every sample rate."""
     start = round(start_s * rate)
     samples = read_padded(sound, start, start + seconds * rate)[:, 0].astype(np.float32)
     # Abrupt ends would match each other, whatever lay between them.
@@ -26,10 +26,10 @@ def phases(sound: SlicedArray, rate: int, start_s: float, seconds: int) -> np.nd
     return spectrum / (size + 1e-3 * size.mean() + 1e-20)
 
 
-def sharpest_lag(heard: np.ndarray, other: np.ndarray, seconds: int) -> tuple[float, float]:
-    """From two `phases`: how many seconds later `heard` is, and the peak's height over the rest."""
+def sharpest_lag(first: np.ndarray, other: np.ndarray, seconds: int) -> tuple[float, float]:
+    """How many seconds later the first whitened spectrum is, and how far its peak stands out."""
     # One-sided, which gives the envelope: a microphone may shift or invert the phase.
-    envelope = np.abs(scipy.fft.ifft(heard * other.conj(), seconds * LAGS_PER_S))
+    envelope = np.abs(scipy.fft.ifft(first * other.conj(), seconds * LAGS_PER_S))
     reach = round(SEARCH_S * LAGS_PER_S)
     near = envelope[np.arange(-reach, reach + 1)]
     peak = int(near.argmax())

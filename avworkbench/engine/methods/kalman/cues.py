@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from avworkbench.engine.av.demixing import MultichannelInput
-from avworkbench.engine.av.permutation import lips_loudness
+from avworkbench.engine.av.permutation import loudness_cue
 from avworkbench.engine.core.sliced import read_padded
 from avworkbench.engine.vision.activity import TICKS_PER_S
 
@@ -22,7 +22,7 @@ class Cues(NamedTuple):
 
     states: np.ndarray
     loudness: np.ndarray
-    """How loud the lips look, up to a scale and an offset."""
+    """`loudness_cue`, or NaN where the face is unseen."""
 
     def at_audio_rate(self, rate: int, start: int, stop: int) -> "Cues":
         """Cues for each tick, raised to samples `start` to `stop`."""
@@ -35,7 +35,7 @@ def lip_cues(activity: np.ndarray, opening: np.ndarray | float, seen: np.ndarray
     """`activity` is the lips' motion as a multiple of its threshold, or just true and false."""
     grade = np.digitize(activity, ACTIVITY_GRADES) * (len(OPENING_GRADES) + 1)
     states = np.where(seen, grade + np.digitize(opening, OPENING_GRADES), UNSEEN)
-    loudness = lips_loudness(activity, opening) * seen
+    loudness = np.where(seen, loudness_cue(activity, opening), np.nan)
     return Cues(states.astype(np.int8), loudness.astype(np.float32))
 
 

@@ -22,7 +22,7 @@ from avworkbench.engine.methods.kalman.model import (
     observe,
     smooth,
 )
-from avworkbench.engine.methods.kalman.online_permutation import Pairing
+from avworkbench.engine.methods.kalman.online_permutation import OnlinePermutation
 from avworkbench.engine.vision.lips import Lips
 
 LOOK_AHEAD_S = 0.008
@@ -50,6 +50,7 @@ class OnlineDemixer:
     A sample comes out at most `delay_samples` (72 ms) after it went in, and depends on nothing
     later. `Form.AUDIO_ONLY` uses the lips only to put the outputs in the talkers' order.
     `lips`, if given, make that order surer. They are read no further than the sound has come.
+    The order may change during a warm-up of about 2 s of speech.
 
     Each hop of 64 ms turns the mixing matrix towards the last seconds' patches, takes one M step on
     running statistics, and smooths.
@@ -77,7 +78,7 @@ class OnlineDemixer:
         self._offset = np.zeros(microphones)
         self._recent = self._spoken = patch_covariances(self._samples, rate)[:0]
         self._statistics: Statistics | None = None
-        self._pairing = Pairing(rate, talkers, lips)
+        self._permutation = OnlinePermutation(rate, lips)
         self._position = 0
         self._age_s = self._peak = 0.0
 
@@ -136,7 +137,8 @@ class OnlineDemixer:
 
         # Outputs that the lips have shaped would agree with them in any order.
         unshaped = smooth(plain, observe(Form.AUDIO_ONLY, samples, states)).sources
-        order = self._pairing.order(self._cues, unshaped, hop, self._position)
+        loudness, stop = self._cues.loudness[hop], self._position + self._hop
+        order = self._permutation.order(unshaped[hop], loudness, stop)
         output = (posterior.sources[hop] * model.mixing[0])[:, order].astype(np.float32)
         if np.any(order != np.arange(len(order))):
             self.mixing = self.mixing[:, order]
@@ -187,4 +189,4 @@ class OnlineDemixer:
 
 def _unseen(samples: int, talkers: int) -> Cues:
     shape = samples, talkers
-    return Cues(np.full(shape, UNSEEN, np.int8), np.zeros(shape, np.float32))
+    return Cues(np.full(shape, UNSEEN, np.int8), np.full(shape, np.nan, np.float32))

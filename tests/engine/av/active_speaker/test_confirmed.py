@@ -5,7 +5,7 @@ from avworkbench.engine.av.active_speaker.gate import confirmed
 from avworkbench.engine.av.active_speaker.segments import Segment
 
 
-def test_a_stretch_is_cut_to_its_speech_or_dropped_where_another_voice_is_heard():
+def test_a_segment_is_cut_to_its_speech_or_dropped_where_another_voice_is_heard():
     sources = np.zeros((10_000, 2), np.float32)
     sources[1000:2000, 0] = sources[5000:7000, 0] = 1
     sources[5000:7000, 1] = 0.1

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from avworkbench.engine.av.active_speaker.gate import FADE_S, lip_gate, protect_solo
 from avworkbench.engine.av.active_speaker.segments import Segment
 from avworkbench.engine.core.sliced import keep_in_memory
+from avworkbench.engine.vision.activity import Thresholds, lip_activity
 from avworkbench.progress import SILENT
 
 RATE = 8000
@@ -52,7 +53,7 @@ def test_still_lips_are_silent_and_an_overlap_is_shared(converse):
     assert (tracks[both].std(axis=0) > 0.3 * talk.mixture[both].std()).all()
 
 
-def test_a_solo_stretch_outranks_moving_lips(converse):
+def test_a_solo_segment_outranks_moving_lips(converse):
     talk = converse([[(0, 5)], []], 5, mouthing=[[], [(0, 5)]])
     expected = np.hstack([talk.mixture, 0 * talk.mixture])
     np.testing.assert_array_equal(gate(talk, [[Segment(0, 5)], []]), expected)
@@ -61,6 +62,7 @@ def test_a_solo_stretch_outranks_moving_lips(converse):
 def test_an_unseen_talker_gets_what_no_lips_explain(converse):
     talk = converse([[(0, 2)], [(3, 6)]], 6)
     talk.lips[1] = replace(talk.lips[1], confidence=0 * talk.lips[1].confidence)
+    talk.activities[1] = lip_activity(talk.lips[1], 6, Thresholds())
     span = between(3, 5.5)
     np.testing.assert_allclose(gate(talk)[span, 1], talk.mixture[span, 0], atol=1e-6)
 
@@ -69,3 +71,8 @@ def test_the_gains_are_smooth(converse):
     talk = converse([[(0.5, 4)], [(3, 6)]], 7)
     talk.mixture[:] = 1
     assert np.abs(np.diff(gate(talk), axis=0)).max() < 1 / (0.04 * RATE)
+
+
+def test_a_lone_talker_is_kept_though_the_lips_do_not_match(converse):
+    talk = converse([[(0, 8)]], 8, mouthing=[[(0, 8)]])
+    np.testing.assert_allclose(gate(talk, [[]]), talk.mixture, atol=1e-6)

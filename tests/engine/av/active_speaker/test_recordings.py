@@ -1,26 +1,28 @@
+import numpy as np
 import pytest
 
-from avworkbench.engine.av.active_speaker.finding import find_solo
-from avworkbench.lab.grid import clips, read_utterances
-from avworkbench.progress import SILENT
-from resources.measure.solo_study import Conditions, assemble, read_scene, tally_s
+from resources.measure import solo_study
+from resources.measure.solo_study import Conditions, alone, assemble, gated_energy, tally_s
 
 
-def find(talk):
-    return find_solo(talk.mixture, talk.rate, talk.lips, talk.activities, SILENT)
+@pytest.fixture(scope="module")
+def people(corpus):
+    return solo_study.strangers(corpus, "lip2wav-*")
 
 
-def test_real_talkers_with_restless_listeners(corpus):
-    talkers = [
-        read_utterances(clips(corpus / "grid" / name / "train")[:10]) for name in ("s1", "s4")
-    ]
-    talk = assemble(talkers, Conditions(duration_s=50), seed=0)
-    true_s, found_s, right_s, _ = tally_s(talk, find(talk))
+def test_strangers_who_take_turns_with_restless_listeners(people):
+    talks = [assemble(people, Conditions(), seed) for seed in range(3)]
+    true_s, found_s, right_s = sum(tally_s(talk, talk.solo()) for talk in talks)
     assert right_s > 0.95 * found_s
     assert right_s > 0.7 * true_s
 
 
+def test_the_gate_keeps_a_lone_strangers_speech_with_no_solo_segment(people):
+    kept, whole = np.transpose([gated_energy(alone(each), [[]]) for each in people])
+    assert np.all(kept > 0.99 * whole)
+
+
 @pytest.mark.parametrize("name", ["duet", "twins"])
 def test_next_to_nothing_is_found_where_both_always_talk(corpus, name):
-    solo = find(read_scene(corpus, name))
+    solo = solo_study.read_scene(corpus, name).solo()
     assert sum(each.duration_s for own in solo for each in own) < 1.5

@@ -4,8 +4,8 @@ import soxr
 from hypothesis import given
 from hypothesis import strategies as st
 
-from avworkbench.engine.av.sync.offsets import LONGEST_LISTEN_S, offset_by_sound
-from avworkbench.engine.av.sync.onset_envelope import agreement, correlate, lags, sound_rhythm
+from avworkbench.engine.av.sync.by_sound import LONGEST_SEARCH_S, offset_by_sound
+from avworkbench.engine.av.sync.onset_envelope import onset_envelope
 from avworkbench.progress import SILENT, Progress
 
 RATE = 8000
@@ -16,20 +16,6 @@ def babble(seconds, seed):
     random = np.random.default_rng(seed)
     levels = np.repeat(random.uniform(size=seconds * 8) ** 3, RATE // 8)
     return (levels * random.normal(0, 0.1, len(levels))).astype(np.float32)[:, None]
-
-
-@given(st.integers(1, 40), st.integers(1, 40), st.integers(0, 99))
-def test_correlation_is_numpys(first, second, seed):
-    random = np.random.default_rng(seed)
-    heard, other = random.normal(size=(first, 2)), random.normal(size=(second, 2))
-    expected = sum(np.correlate(a, b, "full") for a, b in zip(heard.T, other.T, strict=True))
-    np.testing.assert_allclose(correlate(heard, other), expected, atol=1e-9)
-    assert len(lags(heard, other)) == len(expected)
-
-
-def test_unrelated_series_agree_by_one_deviation_though_their_steps_are_not_independent():
-    heard, other = np.random.default_rng(0).normal(size=(2, 1000, 3)).repeat(3, axis=1)
-    assert agreement(heard, other)[300:-300].std() == pytest.approx(1, abs=0.1)
 
 
 @given(
@@ -67,18 +53,20 @@ def test_silence_is_unclear(samples):
 
 def test_the_end_of_a_digital_silence_does_not_outweigh_speech():
     sound = np.pad(babble(10, 0), ((10 * RATE, 0), (0, 0)))
-    rhythm = np.abs(sound_rhythm(sound, RATE, 0, 500, SILENT))
-    assert rhythm[:240].max() < 0.1 * rhythm[260:].max()
+    onsets = np.abs(onset_envelope(sound, RATE, 500, SILENT))
+    assert onsets[:240].max() < 0.1 * onsets[260:].max()
 
 
 class Hours:
     """Four hours of silence but for one passage. It notes what is read."""
 
+    shape = 4 * 3600 * RATE, 1
+
     def __init__(self, passage, start):
         self.passage, self.start, self.reads = passage, start, []
 
     def __len__(self):
-        return 4 * 3600 * RATE
+        return self.shape[0]
 
     def __getitem__(self, span):
         self.reads.append(span)
@@ -92,5 +80,5 @@ def test_an_hours_offset_is_found_in_short_reads():
     progress = Progress(lambda fraction, _: reports.append(fraction))
     assert offset_by_sound(recording, RATE, own, RATE, progress) == 3600
     assert max(span.stop - span.start for span in recording.reads) < 15 * RATE
-    assert max(span.stop for span in recording.reads) < (LONGEST_LISTEN_S + 1) * RATE
+    assert max(span.stop for span in recording.reads) < (LONGEST_SEARCH_S + 1) * RATE
     assert len(reports) > 100 and reports == sorted(reports)

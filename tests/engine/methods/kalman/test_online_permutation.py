@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from avworkbench.engine.methods.kalman import online_permutation
 from avworkbench.engine.methods.kalman.cues import lip_cues
-from avworkbench.engine.methods.kalman.online_permutation import Pairing
+from avworkbench.engine.methods.kalman.online_permutation import WARM_UP_S, OnlinePermutation
 from avworkbench.lab.grid import clips, join_utterances, read_utterances
 
 RATE, HOP = 8000, 512
@@ -11,13 +14,13 @@ RATE, HOP = 8000, 512
 def first_talkers_voice(crossed):
     """At each hop, the voice that face 0 is given. Where `crossed`, it mouths voice 1."""
     rng = np.random.default_rng(0)
-    pairing, order, given = Pairing(RATE, 2), np.arange(2), []
+    permutation, order, given = OnlinePermutation(RATE), np.arange(2), []
     for cross in crossed:
         level = rng.random(2)
         voices = rng.standard_normal((HOP, 2)) * level**2
         opening = np.tile(level[::-1] if cross else level, (HOP, 1))
         cues = lip_cues(np.ones((HOP, 2)), opening, True)
-        order = order[pairing.order(cues, voices[:, order], slice(0, HOP), HOP * len(given))]
+        order = order[permutation.order(voices[:, order], cues.loudness, HOP * (len(given) + 1))]
         given.append(order[0])
     return np.array(given)
 
@@ -37,17 +40,39 @@ def test_overwhelming_evidence_changes_the_order_once():
     assert np.count_nonzero(np.diff(given)) == 1
 
 
+def orders(talkers, shuffle, hop=1024):
+    """After each hop, the voice that each face is given, by its landmarks alone."""
+    length = min(len(each.sound) for each in talkers)
+    voices = np.stack([each.sound[:length] for each in talkers], axis=1)
+    permutation = OnlinePermutation(talkers[0].rate, [each.lips for each in talkers])
+    given, unseen = [np.array(shuffle)], np.full((hop, 2), np.nan)
+    for stop in range(hop, length, hop):
+        given.append(
+            given[-1][permutation.order(voices[stop - hop : stop, given[-1]], unseen, stop)]
+        )
+    return np.array(given[1:])
+
+
+@pytest.mark.parametrize("shuffle", [[0, 1], [1, 0]])
+def test_lips_settle_the_order_within_the_warm_up(demo_talkers, shuffle):
+    assert np.all(orders(demo_talkers, shuffle)[int(WARM_UP_S * 16_000 / 1024) :] == [0, 1])
+
+
+def test_later_lips_change_nothing(demo_talkers, monkeypatch):
+    seen = []
+    monkeypatch.setattr(
+        online_permutation, "best_order", lambda x, _: seen.append(x) or np.arange(2)
+    )
+    short = [replace(each, sound=each.sound[:20_000]) for each in demo_talkers]
+    orders(short, [0, 1])
+    orders([replace(each, lips=each.lips.excerpt(slice(32))) for each in short], [0, 1])
+    first, second = np.split(np.array(seen), 2)
+    assert first.any()
+    np.testing.assert_array_equal(first, second)
+
+
 @pytest.mark.parametrize("shuffle", [[0, 1], [1, 0]])
 def test_real_lips_alone_pair_one_voice_twice(corpus, shuffle):
     utterances = read_utterances(clips(corpus / "grid" / "s1" / "train")[:4])
     pair = join_utterances(utterances[:2]), join_utterances(utterances[2:])
-    length, hop = min(len(utterance.sound) for utterance in pair), 2800
-    voices = np.stack([utterance.sound[:length] for utterance in pair], axis=1)
-    pairing, order = (
-        Pairing(pair[0].rate, 2, [utterance.lips for utterance in pair]),
-        np.array(shuffle),
-    )
-    blank = lip_cues(np.zeros((hop, 2)), 0.0, True)
-    for at in range(0, length - hop, hop):
-        order = order[pairing.order(blank, voices[at : at + hop, order], slice(0, hop), at)]
-    assert order.tolist() == [0, 1]
+    assert orders(pair, shuffle, 2800)[-1].tolist() == [0, 1]

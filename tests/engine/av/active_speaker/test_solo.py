@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from avworkbench.engine.av.active_speaker import articulation
-from avworkbench.engine.av.active_speaker.finding import find_solo
+from avworkbench.engine.av.active_speaker import detection
 from avworkbench.engine.av.active_speaker.segments import Segment, covered, merged, uncontested
+from avworkbench.engine.av.active_speaker.solo import find_solo
 from avworkbench.engine.vision.activity import Thresholds, lip_activity
 from avworkbench.errors import Cancelled
 from avworkbench.progress import SILENT, Progress
@@ -29,9 +29,9 @@ def find(talk, lips=None, progress=SILENT):
 
 
 def assert_right(solo, turns=(FIRST, SECOND), recall=0.9):
-    for talker, stretches in enumerate(solo):
+    for talker, segments in enumerate(solo):
         others = during([span for n, own in enumerate(turns) if n != talker for span in own])
-        found = covered(stretches, TIMES_S)
+        found = covered(segments, TIMES_S)
         assert not (found & others).any()
         assert found[during(turns[talker]) & ~others].mean() > recall
 
@@ -41,15 +41,16 @@ def test_turns_are_found_and_the_overlap_is_not(converse, rate, fps):
     assert_right(find(converse([FIRST, SECOND], 40, rate=rate, fps=fps)))
 
 
-def test_stretches_end_in_the_pauses(converse):
-    solo = find(converse([FIRST, SECOND], 40))
-    edges_s = np.array([(each.start_s, each.stop_s) for own in solo for each in own])
+def test_segments_end_in_the_pauses(converse):
+    talk = converse([FIRST, SECOND], 40)
+    edges_s = np.ravel([(each.start_s, each.stop_s) for own in find(talk) for each in own])
     assert edges_s.size
-    assert not covered([Segment(*span) for span in FIRST + SECOND], edges_s).any()
+    for edge in (edges_s * talk.rate).astype(int):
+        assert talk.mixture[max(edge - 80, 0) : edge + 80].std() < 0.03 * talk.mixture.std()
 
 
 def test_the_lips_decide_between_equal_voices(converse):
-    assert_right(find(converse([FIRST, SECOND], 40, pitches_hz=(140, 140))))
+    assert_right(find(converse([FIRST, SECOND], 40, voices=(0, 0))))
 
 
 def test_a_listener_who_mouths_words_does_not_spoil_the_turn(converse):
@@ -66,10 +67,18 @@ def test_a_face_under_a_voice_over_gets_nothing(converse):
     assert find(talk, talk.lips[1:]) == ((),)
 
 
-def test_a_known_voice_keeps_its_turn_while_the_face_is_away(converse):
+def test_a_turn_outlasts_a_glance_away_but_an_unseen_turn_goes_to_nobody(converse):
     talk = converse([FIRST, SECOND], 40)
-    away = replace(talk.lips[0], confidence=np.float32(np.abs(talk.lips[0].times_s - 15.5) > 3))
-    assert_right(find(talk, [away, talk.lips[1]]))
+    shown = ~covered([Segment(3, 4), Segment(12.5, 18.5)], talk.lips[0].times_s)
+    solo = find(talk, [replace(talk.lips[0], confidence=np.float32(shown)), talk.lips[1]])
+    assert_right(solo, recall=0.5)
+    assert covered(solo[0], np.array([3.5, 15.5])).tolist() == [True, False]
+
+
+def test_a_mouth_without_landmarks_is_judged_by_its_pixels(converse):
+    talk = converse([FIRST, SECOND], 40)
+    mouths = [replace(each, features=np.nan * each.features) for each in talk.lips]
+    assert_right(find(talk, mouths), recall=0.7)
 
 
 def test_a_face_that_is_never_seen_gets_nothing(converse):
@@ -83,8 +92,8 @@ def test_nothing_is_found_in_one_long_overlap(converse):
     assert find(converse([[(0.5, 14.5)]] * 2, 15)) == ((), ())
 
 
-def test_a_stretch_runs_on_from_chapter_to_chapter(converse, monkeypatch):
-    monkeypatch.setattr(articulation, "CHAPTER_STEPS", 300)
+def test_a_segment_runs_on_from_block_to_block(converse, monkeypatch):
+    monkeypatch.setattr(detection, "BLOCK_FRAMES", 300)
     assert find(converse([[(0.2, 29.8)]], 30)) == ((Segment(0, 30),),)
 
 
@@ -119,7 +128,7 @@ def test_it_can_be_cancelled(converse):
     talkers=st.integers(0, 2),
     lost=st.sampled_from([0, 0.1, 1]),
 )
-def test_any_scrap_gives_orderly_stretches(converse, samples, frames, delay_s, talkers, lost):
+def test_any_scrap_gives_orderly_segments(converse, samples, frames, delay_s, talkers, lost):
     talk = converse([[(0, 4)], [(3.5, 6)]], 6)
     talk.mixture = talk.mixture[:samples]
     confidence = np.float32(np.random.default_rng(frames).random(frames) >= lost)

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from avworkbench.engine.av.active_speaker import segments as stretches
+from avworkbench.engine.av.active_speaker import segments
 from avworkbench.engine.av.active_speaker.segments import (
     Segment,
     covered,
@@ -27,7 +27,7 @@ def start_s(utterance, talk):
 
 
 @given(WHOLE_SECONDS)
-def test_merging_keeps_the_time_and_parts_the_stretches(own):
+def test_merging_keeps_the_time_and_parts_the_segments(own):
     assert seconds(merged(own)) == seconds(own) == set(np.flatnonzero(covered(own, np.arange(21))))
     assert all(one.stop_s < other.start_s for one, other in pairwise(merged(own)))
 
@@ -38,7 +38,7 @@ def test_time_that_two_talkers_claim_goes_to_neither(one, other):
     assert kept == [seconds(one) - seconds(other), seconds(other) - seconds(one)]
 
 
-def test_a_long_stretch_is_split_with_nothing_lost_and_the_lips_in_step(converse):
+def test_a_long_segment_is_split_with_nothing_lost_and_the_lips_in_step(converse):
     talk = converse([[(0, 20)]], 20)
     utterances = cut_utterances(
         talk.mixture, talk.rate, talk.lips[0], [Segment(-5, 12), Segment(8, 99)]
@@ -51,7 +51,7 @@ def test_a_long_stretch_is_split_with_nothing_lost_and_the_lips_in_step(converse
         assert utterance.lips.times_s[0] == pytest.approx(0.02, abs=0.021)
 
 
-def test_a_take_reaches_into_silence_but_not_into_another_voice(converse):
+def test_an_utterance_reaches_into_silence_but_not_into_another_voice(converse):
     talk = converse([[(2, 5)], [(5.1, 8)]], 8)
     (utterance,) = cut_utterances(talk.mixture, talk.rate, talk.lips[0], [Segment(2, 5)])
     assert 1.7 <= start_s(utterance, talk) < 1.85
@@ -59,7 +59,7 @@ def test_a_take_reaches_into_silence_but_not_into_another_voice(converse):
 
 
 def test_too_much_speech_is_sampled_from_the_whole_recording(converse, monkeypatch):
-    monkeypatch.setattr(stretches, "MOST_TAKEN_S", 16)
+    monkeypatch.setattr(segments, "MOST_SPEECH_S", 16)
     talk = converse([[(0, 60)]], 60)
     utterances = cut_utterances(talk.mixture, talk.rate, talk.lips[0], [Segment(0, 60)])
     assert sum(utterance.duration_s for utterance in utterances) == pytest.approx(16, abs=6)
