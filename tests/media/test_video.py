@@ -213,3 +213,12 @@ def test_real_copies_show_the_same_picture(corpus, name):
     ):
         expected, shown = (reader.frame_at(7.02, 360).rgb for reader in (original, copy))
     assert np.abs(shown.astype(int) - expected).mean() < 4
+
+
+def test_tags_that_are_not_utf8_do_not_stop_a_file_opening(tmp_path):
+    path = tmp_path / "latin1.mp4"
+    write_numbered(path, [0, 40, 80])
+    content = path.read_bytes()
+    assert b"VideoHandler" in content
+    path.write_bytes(content.replace(b"VideoHandler", b"Vid\xe9oHandler"))
+    assert len(list(grey_frames(path))) == 3

@@ -92,11 +92,29 @@ def test_the_released_project_format_opens_whole(tmp_path):
     assert project == expected and learned["abc"]["w"].tolist() == [1, 2]
 
 
-def test_the_released_speaker_format_opens_whole():
-    model = SpeakerModel.load(RELEASED / "version1.avspeaker")
+@pytest.mark.parametrize("version", [1, 2])
+def test_the_released_speaker_formats_open_whole(version):
+    model = SpeakerModel.load(RELEASED / f"version{version}.avspeaker")
     (utterance,) = model.utterances()
     assert (model.clips, utterance.rate, utterance.lips.crops.shape[1:]) == (1, 8000, (48, 48))
     assert np.isfinite(model.wiener(False).estimate(utterance.lips, np.array([0.5]))).all()
+    assert np.isfinite(utterance.lips.features).all()
+
+
+def test_a_version_1_speaker_model_gets_the_features_that_the_mesh_would_give(tmp_path):
+    current = RELEASED / "version2.avspeaker"
+    old = rewritten(
+        current,
+        tmp_path / "old.avspeaker",
+        header=lambda text: json.dumps(json.loads(text) | {"version": 1}),
+        features=lambda _: b"",
+    )
+    SpeakerModel.load(old).save(tmp_path / "migrated.avspeaker")
+    (true,), (migrated,) = (
+        SpeakerModel.load(path).utterances() for path in (current, tmp_path / "migrated.avspeaker")
+    )
+    np.testing.assert_array_equal(migrated.lips.crops, true.lips.crops)
+    assert np.corrcoef(migrated.lips.features[:, 0], true.lips.features[:, 0])[0, 1] > 0.8
 
 
 def test_a_speaker_model_keeps_its_takes_and_refits_when_the_recipe_changes(
@@ -108,6 +126,7 @@ def test_a_speaker_model_keeps_its_takes_and_refits_when_the_recipe_changes(
     (before,), (after,) = trained.utterances(), loaded.utterances()
     np.testing.assert_allclose(after.sound, before.sound, atol=1e-4)
     np.testing.assert_array_equal(after.lips.crops, before.lips.crops)
+    np.testing.assert_array_equal(after.lips.features, before.lips.features)
     np.testing.assert_array_equal(loaded.wiener(True).gmm.means, trained.wiener(True).gmm.means)
 
     monkeypatch.setattr(speaker, "RECIPE", speaker.RECIPE + 1)

@@ -33,6 +33,15 @@ def test_crops_sample_the_box_to_a_fraction_of_a_pixel(x, y, width, height):
         assert np.abs(error).max() < 3
 
 
+@given(st.floats(-np.pi, np.pi))
+def test_a_turned_box_is_sampled_along_its_own_axes(angle):
+    turn = np.exp(1j * angle)
+    _, crop = mouth_pictures(WAVES, np.array([250.0, 300, 200, 100]), turn)
+    shares = (np.arange(48) + 0.5) / 48 - 0.5
+    places = 350 + 350j + turn * (200 * shares + 100j * shares[:, None])
+    assert np.abs(crop - waves(places.real, places.imag)).max() < 3
+
+
 @pytest.mark.parametrize("side", [97, 110, 130, 150, 275, 410, 640])
 def test_fine_stripes_do_not_alias(side):
     stripes = np.tile(np.array([0, 255], np.uint8), (700, 350))

@@ -35,6 +35,14 @@ def test_a_curve_recomputes_nothing_and_a_changed_file_is_read_again(
     assert np.abs(outputs[0] - outputs[1]).max() > 0.01
 
 
+def test_the_first_releases_sightings_still_name_their_faces(demo_pipeline, demo_result):
+    project = demo_result.project
+    stored = Box(182.1, 268.6, 111.2, 111.2), Box(661.8, 266.5, 116.3, 116.3)
+    for talker, box in zip(project.talkers, stored, strict=True):
+        lips = demo_pipeline.lips(project, replace(talker, face=Keyframe(4.0, box)))
+        assert lips.crops is demo_pipeline.lips(project, talker).crops
+
+
 def test_a_stored_face_that_is_no_longer_found_is_tracked_from_its_sighting(
     demo_pipeline, demo_result
 ):

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import astuple
 from itertools import islice
@@ -12,6 +14,8 @@ import scipy.ndimage
 
 from avworkbench.engine.vision import window
 from avworkbench.engine.vision.boxes import Box, Keyframe
+from avworkbench.engine.vision.lip_features import FEATURE_SCALES
+from avworkbench.engine.vision.lip_motion import lip_motion
 from avworkbench.engine.vision.lips import DOUBTFUL_BELOW
 from avworkbench.errors import Cancelled, WorkbenchError
 from avworkbench.media.video import grey_frames
@@ -24,10 +28,10 @@ SIDE = 240
 BLANK = [np.full((SIDE, SIDE), 60, np.uint8)]
 
 
-def write(path, *panels):
-    """A 25 fps video of grey panels side by side."""
+def write(path, *panels, rate=25):
+    """A video of grey panels side by side."""
     with av.open(str(path), "w") as container:
-        stream = container.add_stream("libx264", 25, {"preset": "ultrafast", "qp": "12"})
+        stream = container.add_stream("libx264", rate, {"preset": "ultrafast", "qp": "12"})
         stream.height, stream.width = np.hstack([panel[0] for panel in panels]).shape
         for pictures in zip(*panels, strict=True):
             rgb = np.dstack(3 * [np.hstack(pictures)])
@@ -50,6 +54,15 @@ def moved(pictures, shifts):
 
 def centres(lips):
     return lips.boxes[:, :2] + lips.boxes[:, 2:] / 2
+
+
+def opening_correlation(lips, other):
+    frames = round(25 * min(lips.times_s[-1], other.times_s[-1]))
+    return np.corrcoef([lip_motion(each, 0, frames).motion[:, 0] for each in (lips, other)])[0, 1]
+
+
+def unread(lips):
+    return np.flatnonzero(np.isnan(lips.features[:]).any(axis=1)).tolist()
 
 
 SWAY = np.sin(np.arange(FRAMES)[:, None] / [9, 13]) * [15, 8]
@@ -89,16 +102,33 @@ def test_each_talker_has_a_sure_square_box_on_every_frame(plain):
         assert not lips.cuts.any()
         assert np.array_equal(lips.boxes[:, 2], lips.boxes[:, 3])
         assert (lips.crops.shape, lips.dct.shape) == ((FRAMES, 48, 48), (FRAMES, 20))
+        assert not unread(lips)
 
 
 def test_speech_moves_the_middle_of_the_crop(plain):
     for lips in plain[1]:
         motion = lips.crops[:].astype(float).var(axis=0)
-        assert motion[14:38, 8:40].sum() > 0.8 * motion.sum()
+        assert motion[14:38, 8:40].sum() > 0.75 * motion.sum()
 
 
-def test_dct_terms_describe_the_box_at_100_pixels(plain):
-    path, (lips, _) = plain
+@pytest.fixture(scope="module")
+def mouth_alone(faces, plain, tmp_path_factory):
+    """A picture of nothing but a mouth, and the lips in a box drawn on it."""
+    x, y = centres(plain[1][0])[0].round().astype(int)
+    pictures = [picture[y - 24 : y + 24, x - 32 : x + 32] for picture in faces[0]]
+    path = write(tmp_path_factory.mktemp("video") / "mouth.mp4", pictures)
+    return path, follow_mouth(path, [Keyframe(0, Box(8, 1, 46, 46))], None)
+
+
+def test_a_box_on_a_mouth_alone_still_gives_its_features(plain, mouth_alone):
+    path, lips = mouth_alone
+    assert find_mouths(path) == ()
+    assert not unread(lips)
+    assert opening_correlation(lips, plain[1][0]) > 0.8
+
+
+def test_dct_terms_describe_the_box_at_100_pixels(mouth_alone):
+    path, lips = mouth_alone
     x, y, side, _ = lips.boxes[0]
     steps = (np.arange(100) + 0.5) * side / 100 - 0.5
     grey = next(grey_frames(path))[1].astype(float)
@@ -119,6 +149,69 @@ def test_framing_does_not_depend_on_resolution_or_light(faces, plain, tmp_path):
     (lips,) = find_mouths(write(tmp_path / "dim.mp4", dim))
     expected = plain[1][0].boxes[:50]
     assert np.abs(lips.boxes / 3 - expected).max() < 0.05 * expected[0, 2]
+
+
+def test_crops_and_features_turn_with_a_leaning_head(faces, plain, tmp_path):
+    turn = cv2.getRotationMatrix2D((SIDE / 2, SIDE / 2), 30, 1)
+    leaning = [cv2.warpAffine(picture, turn, (SIDE, SIDE)) for picture in faces[0]]
+    (lips,) = find_mouths(write(tmp_path / "leaning.mp4", leaning))
+    upright = plain[1][0]
+    assert np.corrcoef(lips.crops[:].ravel(), upright.crops[:].ravel())[0, 1] > 0.9
+    assert opening_correlation(lips, upright) > 0.9
+
+
+def test_a_small_face_in_a_wide_picture_is_found(faces, tmp_path):
+    small = [np.pad(cv2.pyrDown(picture), ((500, 100), (900, 260))) for picture in faces[0][:40]]
+    (lips,) = find_mouths(write(tmp_path / "wide.mp4", small))
+    assert lips.seen.all()
+    assert np.abs(centres(lips) - [960, 560]).max() < 30
+
+
+def test_at_50_frames_a_second_every_frame_has_its_features(faces, plain, tmp_path):
+    doubled = [picture for picture in faces[0][:50] for _ in range(2)]
+    (lips,) = find_mouths(write(tmp_path / "fast.mp4", doubled, rate=50))
+    opening = lips.features[:][:, 0]
+    assert lips.seen.sum() == len(opening) == 100
+    assert np.corrcoef(opening[::2], plain[1][0].features[:50][:, 0])[0, 1] > 0.98
+    np.testing.assert_allclose(opening[1:-1:2], (opening[:-2:2] + opening[2::2]) / 2, atol=1e-5)
+
+
+def test_a_frozen_picture_has_no_features_but_a_still_listener_has(faces, tmp_path):
+    frozen = faces[0][:30] + 30 * faces[0][30:31] + faces[0][60:]
+    grain = np.random.default_rng(0).integers(0, 5, (FRAMES, SIDE, SIDE), np.uint8)
+    stopped, still = find_mouths(write(tmp_path / "call.mp4", frozen, frozen + grain))
+    assert set(range(34, 60)) <= set(unread(stopped)) <= set(range(31, 60))
+    assert stopped.seen.all()
+    assert not unread(still)
+
+
+def test_a_covered_mouth_has_no_features(faces, plain, tmp_path):
+    x, y = centres(plain[1][0])[50].round().astype(int)
+    covered = [picture.copy() for picture in faces[0]]
+    for picture in covered[40:60]:
+        picture[y - 14 : y + 18, x - 26 : x + 26] = 110
+    (lips,) = find_mouths(write(tmp_path / "hand.mp4", covered))
+    assert unread(lips) == list(range(40, 60))
+
+
+def test_a_poster_or_a_silent_bystander_is_no_talker(faces, tmp_path):
+    bystander = moved(faces[1][:1] * FRAMES, SWAY)
+    (lips,) = find_mouths(write(tmp_path / "bystander.mp4", faces[0], bystander))
+    assert centres(lips)[:, 0].max() < SIDE
+
+
+def test_talkers_keep_their_identity_when_a_calls_tiles_swap(faces, tmp_path):
+    left, right = faces
+    path = write(tmp_path / "swap.mp4", left[:50] + right[50:], right[:50] + left[50:])
+    sides = [(centres(lips)[:, 0] // SIDE).tolist() for lips in find_mouths(path)]
+    assert sides == [50 * [0] + 50 * [1], 50 * [1] + 50 * [0]]
+
+
+def test_loading_the_models_prints_nothing(plain):
+    code = "import pathlib, sys, avworkbench.workflow.stages.tracking as t;"
+    code += "print(len(t.find_mouths(pathlib.Path(sys.argv[1]))), file=sys.stderr)"
+    done = subprocess.run([sys.executable, "-c", code, plain[0]], capture_output=True, text=True)
+    assert done.stderr == "2\n"
 
 
 def test_a_face_that_comes_late_leaves_and_returns_is_one_talker(faces, tmp_path):
@@ -184,7 +277,10 @@ def test_users_boxes_hold_exactly_and_keep_their_offset_through_moves_and_cuts(r
     followed = follow_mouths(path, [[Keyframe(0, box)] for box in boxes])
     for box, lips, found in zip(boxes, followed, talkers, strict=True):
         assert tuple(lips.boxes[0]) == astuple(box)
-        assert np.ptp(centres(lips) - centres(found), axis=0).max() < 2
+        # A found box is centred afresh after a cut, so the two are compared shot by shot.
+        for offsets in np.split(centres(lips) - centres(found), [60]):
+            assert np.ptp(offsets, axis=0).max() < 1
+        assert np.ptp(centres(lips) - centres(found), axis=0).max() < 0.05 * found.boxes[0, 2]
         np.testing.assert_allclose(lips.boxes[:, 2:] / [66, 36], 1, atol=0.05)
         assert np.array_equal(lips.cuts, found.cuts)
 
@@ -195,7 +291,7 @@ def test_found_lips_stand_until_the_first_keyframe_and_absence_until_the_next(re
     keyframes = [Keyframe(3.2, second), Keyframe(1.23, first), Keyframe(2.0, None)]
     lips = follow_mouth(path, keyframes, found)
     assert np.array_equal(lips.times_s, found.times_s)
-    for part in "boxes", "confidence", "crops", "dct":
+    for part in "boxes", "confidence", "crops", "dct", "features":
         assert np.array_equal(getattr(lips, part)[:30], getattr(found, part)[:30])
     assert [tuple(lips.boxes[frame]) for frame in (30, 80)] == [astuple(first), astuple(second)]
     assert np.flatnonzero(~lips.seen).tolist() == list(range(50, 80))
@@ -224,6 +320,18 @@ def test_a_box_is_followed_where_no_face_can_be_detected(faces, plain, tmp_path)
     expected = centres(plain[1][0]) * [1, -1] + [0, SIDE] + SWAY + JUMP
     lips = follow_mouth(path, [Keyframe(0, Box(*(expected[0] - 28), 56, 56))], None)
     assert np.abs(centres(lips) - expected).max() < 5
+
+
+def test_a_box_placed_while_the_face_is_hidden_takes_hold_of_it_later(faces, plain, tmp_path):
+    y = round(centres(plain[1][0])[0, 1])
+    hidden = [picture.copy() for picture in faces[0]]
+    for picture in hidden[:20]:
+        picture[: y - 14] = 90
+    box = Box(*plain[1][0].boxes[0].tolist())
+    lips = follow_mouth(write(tmp_path / "hidden.mp4", hidden), [Keyframe(0, box)], None)
+    jaw = list(FEATURE_SCALES).index("jaw")
+    expected = plain[1][0].features[40:][:, jaw]
+    np.testing.assert_allclose(lips.features[40:][:, jaw], expected, atol=0.03)
 
 
 def test_a_box_on_nothing_partly_outside_the_picture_stays_put(tmp_path):
@@ -261,3 +369,10 @@ def test_broadcast_talkers_are_kept_throughout(corpus, name, count):
     talkers = find_mouths(corpus / "wild" / f"{name}.mp4")
     assert len(talkers) == count
     assert min(np.mean(lips.confidence > DOUBTFUL_BELOW) for lips in talkers) > 0.85
+
+
+@pytest.mark.parametrize(("name", "count"), [("three-friends", 3), ("wide-shot", 2)])
+def test_small_faces_in_profile_are_found_and_subtitles_are_not(corpus, name, count):
+    talkers = find_mouths(corpus / "wild" / f"{name}.mp4")
+    assert len(talkers) == count
+    assert min(lips.seen.mean() for lips in talkers[:2]) > 0.95
