@@ -153,12 +153,12 @@ def _measure(
     meshed = np.flatnonzero(has_points)
     if not len(meshed):
         return poses, lips, features
-    points = np.array([around[index].points for index in meshed])
+    points = np.array([around[index].points for index in meshed.tolist()])
     poses[meshed] = face_poses(points)
     lips[meshed] = (lip_centres(points) - poses[meshed, 0]) / poses[meshed, 1]
     read = (wanted.start <= meshed) & (meshed < wanted.stop)
     if read.any():
-        greys = (around[index].picture.grey for index in meshed[read])
+        greys = (around[index].picture.grey for index in meshed[read].tolist())
         patches = np.array(list(map(mouth_patch, greys, points[read])))
         features[meshed[read]] = lip_features(points[read], patches)
     return poses, lips, features

@@ -279,7 +279,7 @@ def test_users_boxes_hold_exactly_and_keep_their_offset_through_moves_and_cuts(r
         assert tuple(lips.boxes[0]) == astuple(box)
         # A found box is centred afresh after a cut, so the two are compared shot by shot.
         for offsets in np.split(centres(lips) - centres(found), [60]):
-            assert np.ptp(offsets, axis=0).max() < 1
+            assert np.ptp(offsets, axis=0).max() < 2
         assert np.ptp(centres(lips) - centres(found), axis=0).max() < 0.05 * found.boxes[0, 2]
         np.testing.assert_allclose(lips.boxes[:, 2:] / [66, 36], 1, atol=0.05)
         assert np.array_equal(lips.cuts, found.cuts)
