@@ -103,7 +103,7 @@ class Study:
 
     def _conversation_rows(self, name: str, start: Weights | None) -> Iterator[str]:
         talk = read_scene(self.corpus, "conversation")
-        solo = find_solo(talk.mixture, talk.rate, talk.lips, talk.activities, SILENT)
+        solo = find_solo(talk.mixture, talk.rate, talk.lips, SILENT)
         utterances = [
             cut_utterances(talk.mixture, talk.rate, lips, own)
             for lips, own in zip(talk.lips, solo, strict=True)

@@ -21,7 +21,6 @@ from avworkbench.engine.core.clock import (
     lip_frame_times_s,
 )
 from avworkbench.engine.core.sliced import keep_in_memory
-from avworkbench.engine.vision.activity import Activity, Thresholds, lip_activity
 from avworkbench.engine.vision.lips import Lips
 from avworkbench.lab.grid import read_utterances
 from avworkbench.lab.tables import markdown_table
@@ -64,13 +63,8 @@ class Conversation:
     def speaking(self) -> np.ndarray:
         return speaking(self.sources, self.rate) if self.labels is None else self.labels
 
-    @cached_property
-    def activities(self) -> list[Activity]:
-        duration_s = len(self.mixture) / self.rate
-        return [lip_activity(lips, duration_s, Thresholds()) for lips in self.lips]
-
     def solo(self) -> Solo:
-        return find_solo(self.mixture, self.rate, self.lips, self.activities, SILENT)
+        return find_solo(self.mixture, self.rate, self.lips, SILENT)
 
 
 def run(corpus: Path) -> str:
@@ -149,8 +143,7 @@ def tally_s(talk: Conversation, solo: Solo) -> np.ndarray:
 
 def gated_energy(talk: Conversation, solo: Solo) -> np.ndarray:
     """That of the solo speech: on its talker's track after the gate, and in the mixture."""
-    inputs = talk.mixture, talk.rate, talk.lips, talk.activities
-    tracks = lip_gate(*inputs, solo, keep_in_memory, SILENT)[:]
+    tracks = lip_gate(talk.mixture, talk.rate, talk.lips, solo, keep_in_memory, SILENT)[:]
     true = talk.speaking[:, : len(solo)] & (talk.speaking.sum(axis=1, keepdims=True) == 1)
     true = true[np.minimum(np.arange(len(tracks)) * LIP_FRAMES_PER_S // talk.rate, len(true) - 1)]
     return np.array([np.sum(each**2 * true) for each in (tracks, talk.mixture)])

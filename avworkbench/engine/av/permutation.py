@@ -11,7 +11,8 @@ from avworkbench.engine.audio.vad import BANDS, TOP_HZ
 from avworkbench.engine.av.demixing import MultichannelInput
 from avworkbench.engine.av.synchrony import best_match, predict_lips
 from avworkbench.engine.core.clock import LIP_FRAMES_PER_S
-from avworkbench.engine.vision.activity import Activity, on_lip_frames
+from avworkbench.engine.core.sliced import read_padded
+from avworkbench.engine.vision.activity import TICKS_PER_S, Activity
 from avworkbench.engine.vision.lip_motion import LipMotion, lip_motion
 
 SYLLABLE_FRAMES = 2
@@ -54,8 +55,8 @@ def pair_log_odds(
 ) -> np.ndarray:
     """`(faces, voices)`, for `(samples, voices)` that start with the faces' first lip frame.
 
-    `cues` is each face's `loudness_cue` at each frame, or NaN where unseen. It decides where there
-    are no `motions`, or where a mouth has no landmarks.
+    `cues` is each face's `loudness_cue` at each frame, or NaN where unseen. It counts for little,
+    but decides for a stream that brings the paper's lip activity and no `motions`.
     """
     frames = cues.shape[1]
     if not frames:
@@ -71,8 +72,9 @@ def pair_log_odds(
 
 
 def _activity_cue(activity: Activity, first: int, stop: int) -> np.ndarray:
+    stride = TICKS_PER_S // LIP_FRAMES_PER_S
     motion, opening, seen = (
-        on_lip_frames(each, first, stop)
+        read_padded(each, first * stride, stop * stride)[::stride]
         for each in (activity.motion, activity.opening, activity.seen)
     )
     return np.where(seen, loudness_cue(motion / (activity.moving_share + 1e-9), opening), np.nan)

@@ -9,12 +9,6 @@ from avworkbench.progress import Progress
 def run_gate(inputs: SeparationInput, settings: MethodSettings, progress: Progress) -> MethodResult:
     solo = inputs.solo(progress.step(0, 2))
     sources = lip_gate(
-        inputs.mixture,
-        inputs.rate,
-        inputs.lips,
-        inputs.activities(),
-        solo,
-        inputs.keep,
-        progress.step(1, 2),
+        inputs.mixture, inputs.rate, inputs.lips, solo, inputs.keep, progress.step(1, 2)
     )
     return MethodResult("gate", Waveforms(inputs.mixture, sources, inputs.rate))

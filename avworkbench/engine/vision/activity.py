@@ -10,8 +10,7 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from avworkbench.engine.core.clock import LIP_FRAMES_PER_S
-from avworkbench.engine.core.sliced import read_padded, spans
+from avworkbench.engine.core.sliced import spans
 from avworkbench.engine.vision.lips import CROP_PIXELS, Lips
 
 TICKS_PER_S = 100
@@ -67,12 +66,6 @@ class Activity:
     @property
     def active(self) -> np.ndarray:
         return self.motion > self.moving_share
-
-
-def on_lip_frames(ticks: np.ndarray, first: int, stop: int) -> np.ndarray:
-    """One of an activity's arrays at lip frames `first` up to `stop`, with zeros outside it."""
-    stride = TICKS_PER_S // LIP_FRAMES_PER_S
-    return read_padded(ticks, first * stride, stop * stride)[::stride]
 
 
 def lip_activity(lips: Lips, duration_s: float, thresholds: Thresholds) -> Activity:

@@ -148,8 +148,7 @@ class Pipeline:
             recording = self.recording(project)
             lips = self.all_lips(project)
             finding = progress.part(0, 1, "Finding solo speech")
-            activities = self.activities(project)
-            return find_solo(recording.mixture, recording.rate, lips, activities, finding)
+            return find_solo(recording.mixture, recording.rate, lips, finding)
 
         return tuple(
             self._solo.get(inputs_key(project), find)[index] if talker.solo is None else talker.solo

@@ -17,7 +17,6 @@ from avworkbench.engine.av.lip_predictor import Prediction, predict
 from avworkbench.engine.av.synchrony import STILL_LEVEL, best_match, frame_log_odds, motion_level
 from avworkbench.engine.core.clock import LIP_FRAMES_PER_S
 from avworkbench.engine.core.sliced import SlicedArray, spans
-from avworkbench.engine.vision.activity import Activity, on_lip_frames
 from avworkbench.engine.vision.lip_motion import LipMotion, lip_motion
 from avworkbench.engine.vision.lips import Lips
 from avworkbench.progress import Progress
@@ -54,11 +53,7 @@ class Speakers(NamedTuple):
 
 
 def detect_speakers(
-    mixture: SlicedArray,
-    rate: int,
-    lips: Sequence[Lips],
-    activities: Sequence[Activity],
-    progress: Progress,
+    mixture: SlicedArray, rate: int, lips: Sequence[Lips], progress: Progress
 ) -> Speakers:
     """For every lip frame of the `(samples, 1)` mixture."""
     frames = len(mixture) * LIP_FRAMES_PER_S // rate + 1
@@ -69,8 +64,8 @@ def detect_speakers(
         prediction = predict(mixture, rate, first, stop, report)
         voice.speech[block], voice.power[block] = detect_speech(mixture, rate, first, stop)
         motions = [lip_motion(each, first, stop) for each in lips]
-        for talker, face in enumerate(zip(motions, activities, strict=True)):
-            moving[block, talker] = _moving(*face, first, stop)
+        for talker, motion in enumerate(motions):
+            moving[block, talker] = _moving(motion)
         spoken = np.flatnonzero(voice.speech[block])
         if len(spoken):
             alone[first + spoken], speaking[first + spoken] = _who_speaks(
@@ -80,13 +75,7 @@ def detect_speakers(
     return Speakers(voice, alone, speaking, moving)
 
 
-def _moving(lips: LipMotion, activity: Activity, first: int, stop: int) -> np.ndarray:
-    if not lips.seen.any():
-        # A box on a mouth with no face around it has no landmarks, but has the pixel count.
-        seen, active = (
-            on_lip_frames(each, first, stop) for each in (activity.seen, activity.active)
-        )
-        return np.where(seen, active, np.nan)
+def _moving(lips: LipMotion) -> np.ndarray:
     level = motion_level(*lips, SYLLABLE_FRAMES)
     return np.where(lips.seen, expit(5 * np.log(level / STILL_LEVEL + 1e-6)), np.nan)
 

@@ -15,7 +15,6 @@ from avworkbench.engine.av.active_speaker.segments import (
 )
 from avworkbench.engine.core.clock import lip_frame_times_s
 from avworkbench.engine.core.sliced import Keep, SlicedArray, spans
-from avworkbench.engine.vision.activity import Activity
 from avworkbench.engine.vision.lips import Lips
 from avworkbench.progress import Progress
 
@@ -64,7 +63,6 @@ def lip_gate(
     mixture: SlicedArray,
     rate: int,
     lips: Sequence[Lips],
-    activities: Sequence[Activity],
     solo: Solo,
     keep: Keep,
     progress: Progress,
@@ -73,7 +71,7 @@ def lip_gate(
 
     It is muted only where every mouth is seen to be still.
     """
-    speakers = detect_speakers(mixture, rate, lips, activities, progress.part(0, 0.5))
+    speakers = detect_speakers(mixture, rate, lips, progress.part(0, 0.5))
     likely, possible = (
         np.interp(maximum_filter1d(each, HOLD_FRAMES, axis=0), CLOSED_TO_OPEN, [0, 1])
         for each in (speakers.speaking, np.nan_to_num(speakers.moving, nan=1))

@@ -8,7 +8,6 @@ from avworkbench.engine.av.active_speaker.detection import Speakers, detect_spea
 from avworkbench.engine.av.active_speaker.segments import Segment, merged
 from avworkbench.engine.core.clock import lip_frame_times_s
 from avworkbench.engine.core.sliced import SlicedArray
-from avworkbench.engine.vision.activity import Activity
 from avworkbench.engine.vision.lips import Lips
 from avworkbench.progress import Progress
 
@@ -19,21 +18,17 @@ PAUSE_FRAMES = 4
 """A shorter silence may be the closure of a consonant."""
 MARGIN_FRAMES = 20
 """A segment reaches this far into a long silence, and to the quietest frame of a shorter one."""
-GUARD_FRAMES = (1, 6)
+GUARD_FRAMES = (3, 8)
 """With no pause between it and other speech, a segment ends at the quietest frame this far in."""
 FEWEST_SPEECH_FRAMES = 15
 
 
 def find_solo(
-    mixture: SlicedArray,
-    rate: int,
-    lips: Sequence[Lips],
-    activities: Sequence[Activity],
-    progress: Progress,
+    mixture: SlicedArray, rate: int, lips: Sequence[Lips], progress: Progress
 ) -> tuple[tuple[Segment, ...], ...]:
     """Each talker's solo segments of the `(samples, 1)` mixture, with the pauses around them."""
     found: list[list[Segment]] = [[] for _ in lips]
-    speakers = detect_speakers(mixture, rate, lips, activities, progress)
+    speakers = detect_speakers(mixture, rate, lips, progress)
     for talker, first, last in _turns(speakers):
         times_s = lip_frame_times_s(first, last + 1).clip(0, len(mixture) / rate)
         found[talker].append(Segment(float(times_s[0]), float(times_s[-1])))

@@ -7,7 +7,6 @@ import pytest
 import soxr
 
 from avworkbench.engine.av.active_speaker.segments import Segment, covered
-from avworkbench.engine.vision.activity import Thresholds, lip_activity
 from avworkbench.engine.vision.lips import Lips
 
 SPEECH_FROM_S, SPEECH_S = 2.0, 8.0
@@ -46,11 +45,6 @@ def converse(demo_talkers):
         lips = [
             face(each, turns[n], mouthing[n], frames_s, 3 * n) for n, each in enumerate(talkers)
         ]
-        return SimpleNamespace(
-            mixture=sound.astype(np.float32)[:, None],
-            rate=rate,
-            lips=lips,
-            activities=[lip_activity(each, duration_s, Thresholds()) for each in lips],
-        )
+        return SimpleNamespace(mixture=sound.astype(np.float32)[:, None], rate=rate, lips=lips)
 
     return conversation

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from avworkbench.engine.av.active_speaker.gate import FADE_S, lip_gate, protect_solo
 from avworkbench.engine.av.active_speaker.segments import Segment
 from avworkbench.engine.core.sliced import keep_in_memory
-from avworkbench.engine.vision.activity import Thresholds, lip_activity
 from avworkbench.progress import SILENT
 
 RATE = 8000
@@ -19,7 +18,7 @@ def between(start_s, stop_s):
 
 
 def gate(talk, solo=((), ())):
-    return lip_gate(talk.mixture, RATE, talk.lips, talk.activities, solo, keep_in_memory, SILENT)
+    return lip_gate(talk.mixture, RATE, talk.lips, solo, keep_in_memory, SILENT)
 
 
 def test_solo_speech_is_untouched_and_the_rest_is_left_alone():
@@ -62,7 +61,6 @@ def test_a_solo_segment_outranks_moving_lips(converse):
 def test_an_unseen_talker_gets_what_no_lips_explain(converse):
     talk = converse([[(0, 2)], [(3, 6)]], 6)
     talk.lips[1] = replace(talk.lips[1], confidence=0 * talk.lips[1].confidence)
-    talk.activities[1] = lip_activity(talk.lips[1], 6, Thresholds())
     span = between(3, 5.5)
     np.testing.assert_allclose(gate(talk)[span, 1], talk.mixture[span, 0], atol=1e-6)
 

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from avworkbench.engine.av.active_speaker import detection
 from avworkbench.engine.av.active_speaker.segments import Segment, covered, merged, uncontested
 from avworkbench.engine.av.active_speaker.solo import find_solo
-from avworkbench.engine.vision.activity import Thresholds, lip_activity
 from avworkbench.errors import Cancelled
 from avworkbench.progress import SILENT, Progress
 
@@ -23,9 +22,7 @@ def during(spans):
 
 def find(talk, lips=None, progress=SILENT):
     lips = talk.lips if lips is None else lips
-    duration_s = len(talk.mixture) / talk.rate
-    activities = [lip_activity(each, duration_s, Thresholds()) for each in lips]
-    return find_solo(talk.mixture, talk.rate, lips, activities, progress)
+    return find_solo(talk.mixture, talk.rate, lips, progress)
 
 
 def assert_right(solo, turns=(FIRST, SECOND), recall=0.9):
@@ -73,12 +70,6 @@ def test_a_turn_outlasts_a_glance_away_but_an_unseen_turn_goes_to_nobody(convers
     solo = find(talk, [replace(talk.lips[0], confidence=np.float32(shown)), talk.lips[1]])
     assert_right(solo, recall=0.5)
     assert covered(solo[0], np.array([3.5, 15.5])).tolist() == [True, False]
-
-
-def test_a_mouth_without_landmarks_is_judged_by_its_pixels(converse):
-    talk = converse([FIRST, SECOND], 40)
-    mouths = [replace(each, features=np.nan * each.features) for each in talk.lips]
-    assert_right(find(talk, mouths), recall=0.7)
 
 
 def test_a_face_that_is_never_seen_gets_nothing(converse):
