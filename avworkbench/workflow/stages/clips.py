@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from avworkbench.engine.av.utterance import Utterance
 from avworkbench.engine.core.intervals import runs
@@ -86,7 +87,8 @@ def read_utterances(clips: Sequence[Path], progress: Progress = SILENT) -> list[
         finally:
             done[index] = 1.0
 
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    # Each clip sets this limit too, and overlapping ones would not restore it.
+    with threadpool_limits(1), ThreadPoolExecutor(os.cpu_count()) as pool:
         attempts = list(pool.map(read, range(len(clips))))
     utterances = [attempt for attempt in attempts if isinstance(attempt, Utterance)]
     errors = [attempt for attempt in attempts if isinstance(attempt, WorkbenchError)]

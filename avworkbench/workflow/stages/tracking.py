@@ -9,6 +9,7 @@ from dataclasses import astuple, replace
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from avworkbench.engine.core.sliced import Map
 from avworkbench.engine.vision.auto_tracker import AutoTracker
@@ -112,6 +113,8 @@ def _decoding(
     """Blocks of pictures, each decoded while the last is tracked, and a map that uses threads."""
     with (
         closing(grey_frames(path, start_s, progress, warn)) as frames,
+        # BLAS's own threads would spin between our small products, and double the cost.
+        threadpool_limits(1),
         ThreadPoolExecutor((os.cpu_count() or 1) + 1) as pool,
     ):
 
