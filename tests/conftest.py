@@ -40,7 +40,7 @@ def demo_result(demo_pipeline):
     from avworkbench.workflow.demo import demo_project
     from avworkbench.workflow.export.result import Result
 
-    project = demo_project(demo_pipeline)
+    project = demo_project(demo_pipeline).with_choice(method="wiener")
     return Result(project, demo_pipeline.recording(project), demo_pipeline.separate(project))
 
 

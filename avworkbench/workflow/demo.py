@@ -12,7 +12,7 @@ DEMO_VIDEO = resource("demo/demo.mp4")
 
 
 def demo_without_talkers() -> Project:
-    return Project(videos=(Video(DEMO_VIDEO, synced=True),)).with_choice(method="wiener")
+    return Project(videos=(Video(DEMO_VIDEO, synced=True),))
 
 
 def with_demo_talkers(project: Project) -> Project:

@@ -1,224 +1,155 @@
-"""The neural method on GRID's test clips, with true, frozen and shuffled lips."""
+"""The default method on strangers, on real recordings and on GRID, with its two lip controls."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cache
-from itertools import combinations
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from avworkbench.engine.audio.metrics import score_sources, si_sdr_db
-from avworkbench.engine.av.active_speaker.segments import Segment, covered, cut_utterances
-from avworkbench.engine.av.active_speaker.solo import find_solo
+import avworkbench
+from avworkbench.engine.audio.metrics import bss_eval_db, si_sdr_db
 from avworkbench.engine.av.utterance import Utterance
-from avworkbench.engine.methods.neural.layers import Weights
-from avworkbench.engine.methods.neural.separator import separate
-from avworkbench.engine.methods.neural.training import default_steps, train
+from avworkbench.engine.methods.protocol import MethodSettings, SeparationInput
+from avworkbench.engine.methods.table import run_method
 from avworkbench.engine.vision.lips import Lips
-from avworkbench.lab.grid import clips, read_utterances
+from avworkbench.lab.experiments.method_inputs import inputs_of, sounds_of
+from avworkbench.lab.tables import markdown_table
+from avworkbench.media.sound import read_sound
 from avworkbench.progress import SILENT
-from avworkbench.workflow.stages.network import starting_weights
-from resources.measure.solo_study import Conversation, read_scene
+from avworkbench.workflow.export.result import Result
+from avworkbench.workflow.stages.clips import list_clips, read_utterances
+from avworkbench.workflow.stages.pipeline import Pipeline
+from avworkbench.workflow.storage.speaker import SpeakerModel
+from resources.measure.material import FOLDER, model
 
-SCENE_CLIP_S = 3
-MIXTURES = 36
-LOUD_MIXTURES = 18
-FEW_CLIPS = 10
-STEPS_FROM_NOTHING = 900
+MISSED_DB = -10.0
+GRID_MIXTURES = 36
+WILD = ("leaning", "debate", "interview", "panel", "wide-shot", "three-friends")
+TROUBLES = ("frozen", "picture-late", "leaning", "tiles-swap", "shots", "off-screen", "stereo-bed")
+CONTROLS = ["Frozen lips", "Another clip's lips"]
+
+
+def scene_files(corpus: Path, kind: str) -> list[Path]:
+    """Made once, by the script that lies beside the corpus."""
+    folder = FOLDER / "scenes"
+    if not folder.exists():
+        subprocess.run([sys.executable, corpus.parent / "make_scenes.py", folder], check=True)
+    return sorted(folder.glob(f"{kind}[0-9]*.mkv"))
+
+
+def strangers(corpus: Path) -> str:
+    rows = []
+    for kind in ("pair", "noisy", "argument", "three", "alone-in-noise"):
+        scenes = scene_files(corpus, kind)
+        results = [avworkbench.separate(scene) for scene in scenes]
+        inputs = [Pipeline().inputs(result.project) for result in results]
+        true = list(map(_scene_db, scenes, (result.sources for result in results)))
+        controls = [
+            np.mean(list(map(_scene_db, scenes, map(_with_lips, inputs, lips))))
+            for lips in (
+                [list(map(_frozen, each.lips)) for each in inputs],
+                [each.lips for each in inputs[1:] + inputs[:1]],
+            )
+        ]
+        print(kind, np.round(true, 1), file=sys.stderr)
+        rows.append([f"`{kind}`", *(f"{x:.1f}" for x in (np.mean(true), min(true), *controls))])
+    return markdown_table(["Scenes", "Mean SI-SDR", "Worst scene", *CONTROLS], rows)
+
+
+def troubles(corpus: Path) -> str:
+    def scores(scene: Path) -> str:
+        return f"{_scene_db(scene, avworkbench.separate(scene).sources, kind == 'off-screen'):.1f}"
+
+    rows = []
+    for kind in TROUBLES:
+        rows.append([f"`{kind}`", " / ".join(map(scores, scene_files(corpus, kind)))])
+    return markdown_table(["Scenes", "SI-SDR"], rows)
+
+
+def alone(corpus: Path) -> str:
+    changes_db = [_kept_db(avworkbench.separate(each)) for each in scene_files(corpus, "alone")]
+    return f"A talker alone changes level by {min(changes_db):.2f} to {max(changes_db):.2f} dB."
+
+
+def wild(corpus: Path) -> str:
+    results = {name: avworkbench.separate(corpus / f"wild/{name}.mp4") for name in WILD}
+    rows = [
+        [f"`{name}`", len(result.project.talkers), f"{10 ** (_kept_db(result) / 10):.0%}"]
+        for name, result in results.items()
+    ]
+    right = loudest_on_the_right_track(results["three-friends"], corpus / "wild/three-friends.rttm")
+    table = markdown_table(["Recording", "Talkers found", "Energy in their tracks"], rows)
+    return f"{table}\n\nIn `three-friends`, {right:.0%} of one-person speech is on the right track."
+
+
+def loudest_on_the_right_track(result: Result, rttm: Path) -> float:
+    """Over steps of 0.2 s. The labels' numbers are arbitrary, so each gets its best track."""
+    from scipy.optimize import linear_sum_assignment
+
+    sources, step = result.sources, result.rate // 5
+    steps = sources[: len(sources) // step * step].reshape(-1, step, sources.shape[1])
+    loudest, middles_s = np.sum(steps**2, axis=1).argmax(axis=1), (np.arange(len(steps)) + 0.5) / 5
+    turns = np.loadtxt(rttm, usecols=(3, 4, 7))
+    speaking = np.zeros((len(steps), int(turns[:, 2].max()) + 1), bool)
+    for start_s, duration_s, person in turns:
+        speaking[(middles_s >= start_s) & (middles_s < start_s + duration_s), int(person)] = True
+    single = speaking.sum(axis=1) == 1
+    counts = speaking[single].T @ np.eye(sources.shape[1])[loudest[single]]
+    return counts[linear_sum_assignment(counts, maximize=True)].sum() / single.sum()
+
+
+def grid(corpus: Path) -> str:
+    """Test clips at 0 dB, with speaker models of the training clips."""
+    tests = {n: read_utterances(list_clips([corpus / "grid" / n / "test"])) for n in ("s1", "s4")}
+    models = {name: SpeakerModel.load(model(corpus, name)) for name in tests}
+    models = {name: SpeakerModel.from_utterances(m.utterances()) for name, m in models.items()}
+    order, rows = np.random.default_rng(0).permutation(len(tests["s1"])), []
+    for name, others in (("s4", tests["s4"]), ("s1", [tests["s1"][i] for i in order[::-1]])):
+        pairs = [(tests["s1"][order[i]], others[i % len(others)]) for i in range(GRID_MIXTURES)]
+        speakers, true = (models["s1"], models[name]), [[u.lips for u in pair] for pair in pairs]
+        means_db = [
+            np.mean([_sdr_db(*each, speakers) for each in zip(pairs, lips, strict=True)])
+            for lips in (true, [list(map(_frozen, each)) for each in true], true[1:] + true[:1])
+        ]
+        rows.append([f"s1 against {name}", *(f"{mean_db:.1f}" for mean_db in means_db)])
+    return markdown_table(["GRID talkers", "SDR", *CONTROLS], rows)
+
+
+def _sdr_db(pair: Sequence[Utterance], lips: Sequence[Lips], speakers: tuple) -> float:
+    sources = sounds_of(pair, pair[0].rate)
+    sources *= 0.05 / sources.std(axis=0)
+    inputs = inputs_of(sources.sum(axis=1, keepdims=True), pair[0].rate, lips, speakers)
+    return float(np.mean(bss_eval_db(_with_lips(inputs, lips), sources)[0]))
 
 
 def _frozen(lips: Lips) -> Lips:
-    return replace(lips, crops=lips.crops[:][np.full(len(lips.times_s), lips.seen.argmax())])
+    """What the tracker gives for a picture that stands still."""
+    return replace(lips, features=np.full(lips.features.shape, np.nan, np.float32))
 
 
-def _shuffled(lips: Lips) -> Lips:
-    return replace(lips, crops=np.random.default_rng(0).permutation(lips.crops[:]))
+def _with_lips(inputs: SeparationInput, lips: Sequence[Lips]) -> np.ndarray:
+    inputs = replace(inputs, lips=tuple(lips), solo=lambda _: ((),) * len(lips))
+    adaptation = run_method(inputs, MethodSettings("neural"), SILENT).adaptation
+    assert adaptation
+    return adaptation.sources[:]
 
 
-def _gone_for_a_second(lips: Lips) -> Lips:
-    return replace(lips, confidence=lips.confidence * (np.abs(lips.times_s - 1.5) > 0.5))
+def _scene_db(scene: Path, sources: np.ndarray, first_only: bool = False) -> float:
+    """The mean over the talkers, in the order of the faces."""
+    paths = sorted(scene.parent.glob(f"{scene.stem}.speaker*.flac"))[: 1 if first_only else None]
+    references = [read_sound(path)[0][:, 0] for path in paths]
+    scores_db = [si_sdr_db(x[: len(y)], y) for x, y in zip(sources.T, references, strict=False)]
+    return float(np.mean(scores_db + [MISSED_DB] * abs(len(references) - sources.shape[1])))
 
 
-LIPS: dict[str, Callable[[Lips], Lips]] = {
-    "true": lambda lips: lips,
-    "frozen": _frozen,
-    "shuffled": _shuffled,
-}
-CLIPS_HEADER = "| case | lips | SDR | SIR | SI-SDR | STOI |\n|---|---|--:|--:|--:|--:|"
-CONVERSATION_HEADER = (
-    "| conversation | lips | overlaps, SI-SDR | solo turns, SI-SDR (worst) "
-    "| silent talker down (worst) |\n|---|---|--:|--:|--:|"
-)
-
-
-@dataclass(frozen=True, eq=False)
-class Study:
-    """Each case gives the rows of a table."""
-
-    corpus: Path
-    start: Weights
-
-    def man_and_woman(self) -> Iterator[str]:
-        weights = _trained([self._utterances("s1/train"), self._utterances("s4/train")], self.start)
-        pairs = self._pairs("s1", "s4")
-        yield from _lips_rows("s1 against s4", pairs, weights)
-        for loud, name in enumerate(("s1", "s4")):
-            gains = np.roll([1, 0.1], loud)
-            talks = [_mix(pair, gains) for pair in pairs[:LOUD_MIXTURES]]
-            yield _row(f"{name} at +20 dB", "the input", talks, lambda talk: talk.mixture, loud)
-            for kind, change in LIPS.items():
-                yield _row(f"{name} at +20 dB", kind, talks, _by(weights, change), loud)
-        talks = [_mix(pair) for pair in pairs]
-        yield _row("s1 against s4", "both gone for 1 s", talks, _by(weights, _gone_for_a_second))
-
-    def same_voice(self) -> Iterator[str]:
-        weights = _trained([self._utterances("s1/train")] * 2, self.start)
-        yield from _lips_rows("s1 against s1", self._pairs("s1", "s1"), weights)
-
-    def few_clips(self) -> Iterator[str]:
-        utterances = [read_utterances(self._spread(f"{name}/train")) for name in ("s1", "s4")]
-        name, pairs = f"{FEW_CLIPS} clips a talker", self._pairs("s1", "s4")
-        yield from _lips_rows(name, pairs, _trained(utterances, self.start))
-
-    def untrained(self) -> Iterator[str]:
-        """The starting weights alone, on talkers whom they never met."""
-        others, by_start = self._utterances("others"), _by(self.start, LIPS["true"])
-        for count in 2, 3, 4:
-            talks = [_mix(group) for group in combinations(others, count)]
-            yield _row(f"{count} strangers, untrained", "true", talks, by_start)
-        talks = [_mix([one, other]) for one in others for other in others if one is not other]
-        alone = [replace(talk, lips=talk.lips[:1]) for talk in talks]
-        yield _row("a stranger against an unseen one, untrained", "true", alone, by_start)
-        hiss = np.random.default_rng(0).standard_normal(len(others[0].sound), np.float32)
-        talks = [_mix([one, replace(one, sound=hiss)]) for one in others]
-        alone = [replace(talk, lips=talk.lips[:1]) for talk in talks]
-        yield _row("a stranger against white noise, untrained", "true", alone, by_start)
-
-    def conversation(self) -> Iterator[str]:
-        yield from self._conversation_rows("from starting weights", self.start)
-
-    def conversation_from_nothing(self) -> Iterator[str]:
-        yield from self._conversation_rows("from random weights", None)
-
-    def _conversation_rows(self, name: str, start: Weights | None) -> Iterator[str]:
-        talk = read_scene(self.corpus, "conversation")
-        solo = find_solo(talk.mixture, talk.rate, talk.lips, SILENT)
-        utterances = [
-            cut_utterances(talk.mixture, talk.rate, lips, own)
-            for lips, own in zip(talk.lips, solo, strict=True)
-        ]
-        weights = _trained(utterances, start)
-        listed = self.corpus / "scenes" / "conversation.overlaps.txt"
-        overlaps = [Segment(*span_s) for span_s in np.loadtxt(listed, usecols=(0, 1))]
-        for kind, change in LIPS.items():
-            scores = _turn_scores(talk, _by(weights, change)(talk), overlaps)
-            yield f"| {name} | {kind} | {scores} |"
-
-    def _utterances(self, folder: str) -> list[Utterance]:
-        return _read_folder(self.corpus / "grid" / folder)
-
-    def _spread(self, folder: str) -> list[Path]:
-        every = clips(self.corpus / "grid" / folder)
-        return every[:: len(every) // FEW_CLIPS][:FEW_CLIPS]
-
-    def _pairs(self, first: str, second: str) -> list[tuple[Utterance, Utterance]]:
-        ones, others = self._utterances(f"{first}/test"), self._utterances(f"{second}/test")
-        order = np.random.default_rng(0).permutation(len(ones))
-        return [
-            (ones[order[at]], others[order[-1 - at] if first == second else at % len(others)])
-            for at in range(MIXTURES)
-        ]
-
-
-CASES = {
-    "man_and_woman": CLIPS_HEADER,
-    "same_voice": CLIPS_HEADER,
-    "few_clips": CLIPS_HEADER,
-    "untrained": CLIPS_HEADER,
-    "conversation": CONVERSATION_HEADER,
-    "conversation_from_nothing": CONVERSATION_HEADER,
-}
+def _kept_db(result: Result) -> float:
+    """The energy of all the tracks together, against the mixture's."""
+    kept, mixture = result.sources.sum(axis=1), result.recording.mixture[:]
+    return float(10 * np.log10(np.sum(kept**2) / np.sum(mixture**2)))
 
 
 def run(corpus: Path, *parts: str) -> str:
-    """`parts` are names of cases, and perhaps an `.npz` of other starting weights."""
-    files = [part for part in parts if part.endswith(".npz")]
-    cases = [part for part in parts if part not in files] or list(CASES)
-    study = Study(corpus, dict(np.load(files[0])) if files else starting_weights())
-    tables: dict[str, list[str]] = {}
-    for case in cases:
-        tables.setdefault(CASES[case], []).extend(getattr(study, case)())
-    return "\n\n".join("\n".join([header, *rows]) for header, rows in tables.items()) + "\n"
-
-
-@cache
-def _read_folder(folder: Path) -> list[Utterance]:
-    return read_utterances(clips(folder))
-
-
-def _trained(utterances: Sequence[Sequence[Utterance]], start: Weights | None) -> Weights:
-    steps = STEPS_FROM_NOTHING if start is None else default_steps(utterances)
-    return next(
-        each for each in train(utterances, start, steps=steps) if each.step >= steps
-    ).weights
-
-
-def _mix(utterances: Sequence[Utterance], gains: np.ndarray | float = 1.0) -> Conversation:
-    length = min(len(utterance.sound) for utterance in utterances)
-    sources = np.stack([utterance.sound[:length] for utterance in utterances], axis=1)
-    sources *= 0.05 * gains / sources.std(axis=0)
-    mixture = sources.sum(axis=1, keepdims=True)
-    return Conversation(
-        mixture, sources, utterances[0].rate, [utterance.lips for utterance in utterances]
-    )
-
-
-def _by(weights: Weights, change: Callable[[Lips], Lips]) -> Callable[[Conversation], np.ndarray]:
-    return lambda talk: separate(talk.mixture, talk.rate, list(map(change, talk.lips)), weights)[:]
-
-
-def _lips_rows(
-    name: str, pairs: Sequence[tuple[Utterance, Utterance]], weights: Weights
-) -> Iterator[str]:
-    talks = [_mix(pair) for pair in pairs]
-    for kind, change in LIPS.items():
-        yield _row(name, kind, talks, _by(weights, change))
-
-
-def _row(
-    name: str,
-    kind: str,
-    talks: Sequence[Conversation],
-    estimate: Callable[[Conversation], np.ndarray],
-    talker: int | None = None,
-) -> str:
-    """Mean scores over the mixtures, of one talker or of all who are seen."""
-    scores = []
-    for talk in talks:
-        tracks = np.broadcast_to(estimate(talk), (len(talk.mixture), len(talk.lips)))
-        each = score_sources(tracks, talk.sources, talk.rate)
-        scores += each if talker is None else [each[talker]]
-    sdr, sir, si_sdr, stoi = np.mean(
-        np.array([(s.sdr_db, s.sir_db, s.si_sdr_db, s.stoi) for s in scores], float), axis=0
-    )
-    return f"| {name} | {kind} | {sdr:.1f} | {sir:.1f} | {si_sdr:.1f} | {stoi:.3f} |"
-
-
-def _turn_scores(talk: Conversation, tracks: np.ndarray, overlaps: Sequence[Segment]) -> str:
-    """Means over the scene's clips."""
-    size = SCENE_CLIP_S * talk.rate
-    together: list[float] = []
-    alone, down = [], []
-    for start in range(0, len(tracks) - size // 2, size):
-        heard, true = tracks[start : start + size].T, talk.sources[start : start + size].T
-        if covered(overlaps, np.array([(start + size / 2) / talk.rate]))[0]:
-            together += map(si_sdr_db, heard, true)
-            continue
-        who = true.std(axis=1).argmax()
-        alone.append(si_sdr_db(heard[who], true[who]))
-        down.append(20 * np.log10(true[who].std() / (heard[1 - who].std() + 1e-9)))
-    return (
-        f"{np.mean(together):.1f} | {np.mean(alone):.1f} ({min(alone):.1f}) "
-        f"| {np.mean(down):.1f} ({min(down):.1f})"
-    )
+    studies: list[Callable[[Path], str]] = [strangers, alone, troubles, wild, grid]
+    return "\n\n".join(each(corpus) for each in studies if each.__name__ in parts or not parts)

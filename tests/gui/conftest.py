@@ -162,8 +162,9 @@ def user(new_user):
 
 @pytest.fixture
 def demo_user(user, demo_pipeline):
-    """A user with the demo open and separated."""
+    """A user with the demo open and separated by `wiener`, which needs no second process."""
     user.session.analysis.pipeline = demo_pipeline
     user.click(user.window.welcome.demo)
+    user.session.document.amend(lambda project: project.with_choice(method="wiener"))
     user.settle()
     return user

@@ -127,11 +127,18 @@ def test_the_real_duet_gets_a_box_on_each_mouth(user, corpus):
     np.testing.assert_allclose(centres, [(160, 220), (540, 190)], atol=15)
 
 
-def test_the_network_is_heard_while_it_trains_and_can_be_stopped_and_repeated(demo_user, tmp_path):
-    user, analysis, panel = demo_user, demo_user.session.analysis, demo_user.window.docks.method
-    panel.method.setCurrentText("Automatic")
-    user.wait(lambda: analysis.is_training or analysis.error)
-    assert analysis.result.method == "neural" and user.window.docks.learning.convergence.isVisible()
+def test_the_demo_opens_with_the_network_which_can_be_trained_stopped_and_repeated(
+    user, demo_pipeline, tmp_path
+):
+    analysis, panel = user.session.analysis, user.window.docks.method
+    analysis.pipeline = demo_pipeline
+    user.click(user.window.welcome.demo)
+    user.settle()
+    assert panel.method.currentText() == "Automatic" and analysis.result.method == "neural"
+
+    user.click(panel.longer)
+    user.wait(lambda: (analysis.is_training and len(analysis.adaptation.curve)) or analysis.error)
+    assert user.window.docks.learning.convergence.isVisible()
     assert user.window.commands.by_name["hear_1"].isEnabled()
     user.click(panel.stop)
     user.settle()

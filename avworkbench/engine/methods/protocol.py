@@ -30,7 +30,7 @@ class MethodSettings:
     online: bool = False
     """Use the causal form."""
     steps: tuple[int, ...] = ()
-    """The step at which each round of training ends. None at all: as suits the speech at hand."""
+    """The step at which each round of fine-tuning ends."""
 
 
 class Speaker(Protocol):
@@ -47,18 +47,21 @@ class Speaker(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Adaptation:
-    """What a trained network makes of a recording."""
+    """What the network makes of a recording, once it is adapted to the talkers."""
 
     sources: SlicedArray
     steps: tuple[int, ...]
     """The `MethodSettings.steps` that give this result."""
     curve: np.ndarray
     """`(checkpoints, 2)`: steps, and the SNR in dB on held-out mixtures."""
+    can_train: bool
+    """Every talker has enough solo speech to fine-tune on."""
     key: str = ""
     """The name under which the workflow keeps the weights."""
+    notes: tuple[str, ...] = ()
 
 
-Network = Callable[
+RunNetwork = Callable[
     ["SeparationInput", tuple[int, ...], Callable[[Adaptation], None] | None, Progress], Adaptation
 ]
 """Trains or recalls a network and runs it, telling any listener of results along the way."""
@@ -79,7 +82,7 @@ class SeparationInput:
     activities: Callable[[], tuple[Activity, ...]]
     solo: Callable[[Progress], Solo]
     keep: Keep
-    network: Network
+    network: RunNetwork
     map_blocks: Map = map
     preview: "Callable[[MethodResult], None] | None" = None
     """Takes early results of a method that improves as it goes."""

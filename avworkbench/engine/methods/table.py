@@ -37,7 +37,7 @@ class Method:
 METHODS = {
     "neural": Method(
         "Neural",
-        "A small network that listens and watches, trained here on these talkers",
+        "A network that follows each talker by their lips and their voice",
         "neural.method:run_neural",
         talkers=1,
     ),

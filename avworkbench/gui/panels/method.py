@@ -90,6 +90,6 @@ class MethodPanel(QWidget):
             "Keep what has been learned so far",
         )
         why_not = None if analysis.separated.ready else "Wait for this training to end"
-        if adaptation and not len(adaptation.curve):
+        if adaptation and not adaptation.can_train:
             why_not = "There is too little solo speech to train on"
         set_reason(self.longer, why_not, "Go on from where training ended")

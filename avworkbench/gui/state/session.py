@@ -22,7 +22,7 @@ from avworkbench.workflow.storage.speaker import SpeakerModel
 
 T = TypeVar("T")
 
-FURTHER_STEPS = 400
+FURTHER_STEPS = 100
 
 
 class Session(QObject):

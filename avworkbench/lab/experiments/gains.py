@@ -26,7 +26,7 @@ from avworkbench.lab.scenes.mixing import mix_sounds
 from avworkbench.lab.scenes.recipe import SceneRecipe
 from avworkbench.progress import SILENT, Progress
 from avworkbench.resources import resource
-from avworkbench.workflow.stages.network import STARTING_WEIGHTS, Network
+from avworkbench.workflow.stages.network import STARTING_WEIGHTS, NetworkStage
 from avworkbench.workflow.storage.speaker import SpeakerModel
 
 ORACLE_HOP_S = 0.008
@@ -96,7 +96,7 @@ class Separator:
             for talker in set(talkers)
         }
         self._speakers = tuple(models[talker] for talker in talkers)
-        self._network = Network()
+        self._network = NetworkStage()
 
     def estimates(
         self, pair: Pair, sir_db: int, progress: Progress = SILENT

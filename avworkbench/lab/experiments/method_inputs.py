@@ -13,7 +13,7 @@ from avworkbench.engine.methods.protocol import SeparationInput, Speaker
 from avworkbench.engine.vision.activity import Activity, Thresholds, lip_activity
 from avworkbench.engine.vision.lips import Lips
 from avworkbench.errors import WorkbenchError
-from avworkbench.workflow.stages.network import Network
+from avworkbench.workflow.stages.network import NetworkStage
 
 NAMES = ("the target", "the other talker")
 
@@ -40,7 +40,7 @@ def inputs_of(
     rate: int,
     lips: Sequence[Lips],
     speakers: tuple[Speaker | None, ...] = (None, None),
-    network: Network | None = None,
+    network: NetworkStage | None = None,
 ) -> SeparationInput:
     """No time counts as solo speech, so that a method is scored on its own work alone."""
 
@@ -58,5 +58,5 @@ def inputs_of(
         activities=activities,
         solo=lambda progress: ((), ()),
         keep=keep_in_memory,
-        network=(network or Network()).separate,
+        network=(network or NetworkStage()).separate,
     )

@@ -1,14 +1,16 @@
-"""The neural method's weights: where they start, are kept and are trained."""
+"""The neural method's weights: where they start, are kept and are fine-tuned."""
 
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial
+from math import ceil
 from typing import Any
 
 import numpy as np
 
 from avworkbench.engine.av.utterance import Utterance
+from avworkbench.engine.methods.neural.recording import AudioVisual
 from avworkbench.engine.methods.protocol import Adaptation, SeparationInput
 from avworkbench.progress import Progress
 from avworkbench.resources import resource
@@ -22,7 +24,11 @@ from avworkbench.workflow.storage.speaker import SpeakerModel
 
 Weights = dict[str, np.ndarray]
 
-STARTING_WEIGHTS = "neural/start.npz"
+STARTING_WEIGHTS = "neural/separator.npz"
+OUTDATED = (
+    "The network saved in this project comes from another release, so it is not used. The present "
+    "network was adapted to the talkers again, with the project's settings."
+)
 
 
 def starting_weights() -> Weights:
@@ -32,17 +38,17 @@ def starting_weights() -> Weights:
 
 @cache
 def _start_digest() -> str:
-    return hashlib.sha256(resource(STARTING_WEIGHTS).read_bytes()).hexdigest()
+    return hashlib.sha256(resource(STARTING_WEIGHTS).read_bytes()).hexdigest()[:16]
 
 
-def _run_course(*arguments: Any) -> Any:
+def _adapt_and_separate(*arguments: Any) -> Any:
     """Imports JAX only in the process that does the work."""
-    from avworkbench.engine.methods.neural.course import run_course
+    from avworkbench.engine.methods.neural.adaptation import adapt_and_separate
 
-    return run_course(*arguments)
+    return adapt_and_separate(*arguments)
 
 
-class Network:
+class NetworkStage:
     def __init__(self, trains_in_worker: bool = False) -> None:
         self._trains_in_worker = trains_in_worker
         self._adopted: Learned = {}
@@ -54,8 +60,10 @@ class Network:
 
     def to_keep(self, adaptation: Adaptation | None) -> Learned:
         """What a project should be saved with. Until there is a result, what it came with."""
-        weights = adaptation and self._weights.peek(adaptation.key)
-        return {adaptation.key: weights} if adaptation and weights else self._adopted
+        if adaptation is None:
+            return self._adopted
+        weights = self._weights.peek(adaptation.key)
+        return {adaptation.key: weights} if weights else self._usable
 
     def separate(
         self,
@@ -69,46 +77,59 @@ class Network:
             speaker or SpeakerModel.from_utterances(inputs.utterances(talker, finding))
             for talker, speaker in enumerate(inputs.speakers)
         ]
-        key_of = partial(digest, _start_digest(), [speaker.fingerprint for speaker in speakers])
-        # Training goes on from the last bout whose result is known.
-        prefixes = [steps[:count] for count in range(len(steps), 0, -1)] or [()]
+        key_of = partial(_key, [speaker.fingerprint for speaker in speakers])
+        # Training goes on from the last round whose result is known.
+        prefixes = [steps[:count] for count in range(len(steps), 0, -1)]
         known = next(filter(None, (self._recall(key_of(each)) for each in prefixes)), None)
+        is_outdated = len(self._usable) < len(self._adopted)
 
-        def utterances() -> list[Sequence[Utterance]]:
-            return [speaker.utterances() for speaker in speakers]
+        def utterances(talker: int, most_s: float) -> list[Utterance]:
+            return _sample(speakers[talker].utterances(), most_s)
+
+        def finished(weights: Weights, adaptation: Adaptation) -> Adaptation:
+            if len(adaptation.curve):
+                self._weights.put(key_of(adaptation.steps), weights)
+            return replace(
+                adaptation, key=key_of(adaptation.steps), notes=(OUTDATED,) * is_outdated
+            )
 
         def report(weights: Weights, adaptation: Adaptation) -> None:
-            self._weights.put(key := key_of(adaptation.steps), weights)
             if on_early:
-                on_early(replace(adaptation, key=key))
+                on_early(finished(weights, adaptation))
 
         keep = spill_in_parent if self._trains_in_worker else inputs.keep
-        listener = Callback(report) if on_early else None
         arguments = (
-            inputs.mixture,
-            inputs.rate,
-            inputs.lips,
-            keep,
+            AudioVisual(inputs.mixture, inputs.rate, inputs.lips, keep, inputs.map_blocks),
             Callback(utterances),
             known or starting_weights(),
             steps,
-            listener,
+            Callback(report) if on_early else None,
         )
-        working = progress.part(0.02, 1, None if known else "Training the network")
         if self._trains_in_worker:
-            weights, adaptation = run_in_worker(_run_course, arguments, working)
+            result = run_in_worker(_adapt_and_separate, arguments, progress.part(0.02, 1))
         else:
-            weights, adaptation = _run_course(*arguments, working)
-        for key in {key_of(steps), key_of(adaptation.steps)}:
-            self._store(key, weights)
-        return replace(adaptation, key=key_of(steps))
+            result = _adapt_and_separate(*arguments, progress.part(0.02, 1))
+        weights, adaptation = result[0], finished(*result)
+        if len(adaptation.curve) and not recall(adaptation.key, lambda archive: True):
+            remember(adaptation.key, None, array_members("weights", weights))
+        return adaptation
+
+    @property
+    def _usable(self) -> Learned:
+        return {key: each for key, each in self._adopted.items() if key.startswith(_start_digest())}
 
     def _recall(self, key: str) -> Weights | None:
         if key in self._adopted:
             return dict(self._adopted[key])
         return self._weights.peek(key) or recall(key, lambda archive: archive.arrays("weights"))
 
-    def _store(self, key: str, weights: Weights) -> None:
-        if self._recall(key) is None:
-            remember(key, None, array_members("weights", weights))
-        self._weights.put(key, weights)
+
+def _key(fingerprints: list[str], steps: tuple[int, ...]) -> str:
+    """It starts with the starting weights' digest, which tells a saved network's release."""
+    return f"{_start_digest()}-{digest(fingerprints, steps)}"
+
+
+def _sample(utterances: Sequence[Utterance], most_s: float) -> list[Utterance]:
+    """Up to about `most_s` of speech, taken evenly."""
+    stride = max(ceil(sum(each.duration_s for each in utterances) / most_s), 1)
+    return [replace(u, sound=u.sound[: round(most_s * u.rate)]) for u in utterances[::stride]]

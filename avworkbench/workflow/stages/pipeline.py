@@ -22,7 +22,7 @@ from avworkbench.engine.vision.lips import Lips
 from avworkbench.progress import SILENT, Progress
 from avworkbench.workflow.project.document import MAX_TALKERS, Project, Talker
 from avworkbench.workflow.stages.face_cache import cached_faces
-from avworkbench.workflow.stages.network import Network
+from avworkbench.workflow.stages.network import NetworkStage
 from avworkbench.workflow.stages.parallel import parallel_map
 from avworkbench.workflow.stages.recording import (
     Recording,
@@ -63,7 +63,7 @@ class Pipeline:
     """Safe to call from several threads."""
 
     def __init__(self, trains_in_worker: bool = False) -> None:
-        self.network = Network(trains_in_worker)
+        self.network = NetworkStage(trains_in_worker)
         self.unsaved_speakers: dict[int, SpeakerModel] = {}
         """The models of talkers who have no model file, by talker key."""
         self._recordings: Memo[Recording] = Memo(2)

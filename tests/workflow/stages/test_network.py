@@ -1,4 +1,4 @@
-"""The neural method through the pipeline: bouts of training, the cache, and another process."""
+"""The neural method through the pipeline: rounds of training, the cache, and another process."""
 
 import os
 from dataclasses import replace
@@ -8,10 +8,13 @@ import pytest
 
 import avworkbench
 from avworkbench.progress import SILENT
+from avworkbench.resources import resource
 from avworkbench.workflow.project.file import save_project
 from avworkbench.workflow.stages import face_cache, network
-from avworkbench.workflow.stages.network import Network
+from avworkbench.workflow.stages.network import NetworkStage
 from avworkbench.workflow.storage import cache
+
+TRUTHS = [resource(f"demo/demo.speaker{n}.flac") for n in (1, 2)]
 
 
 @pytest.fixture
@@ -19,27 +22,43 @@ def empty_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("AVWORKBENCH_CACHE", str(tmp_path / "cache"))
 
 
-def test_training_longer_equals_training_in_the_same_bouts_and_is_kept(
+def test_training_longer_equals_training_in_the_same_rounds_and_is_kept(
     demo_pipeline, demo_result, empty_cache, tmp_path, monkeypatch
 ):
     project = demo_result.project.with_choice(method="neural", steps=(1, 2))
-    inputs, stepwise, early = demo_pipeline.inputs(project), Network(), []
+    inputs, stepwise, early = demo_pipeline.inputs(project), NetworkStage(), []
     first = stepwise.separate(inputs, (1,), early.append, SILENT)
     longer = stepwise.separate(inputs, (1, 2), None, SILENT)
     assert [each.steps for each in (*early, first, longer)] == [(0,), (1,), (1,), (1, 2)]
     assert longer.curve[:, 0].tolist() == [0, 1, 2]
 
     cache.trim_cache()
-    at_once = Network().separate(inputs, (1, 2), None, SILENT)
+    at_once = NetworkStage().separate(inputs, (1, 2), None, SILENT)
     np.testing.assert_array_equal(at_once.curve, longer.curve)
     np.testing.assert_array_equal(at_once.sources[:], longer.sources[:])
 
     monkeypatch.setattr(network, "starting_weights", lambda: pytest.fail("trained again"))
-    assert Network().separate(inputs, (1, 2), None, SILENT).steps == (1, 2)
+    assert NetworkStage().separate(inputs, (1, 2), None, SILENT).steps == (1, 2)
     cache.trim_cache()
     save_project(project, tmp_path / "job.avproject", stepwise.to_keep(longer))
     reopened = avworkbench.separate(tmp_path / "job.avproject")
     np.testing.assert_array_equal(reopened.method_result.adaptation.sources[:], longer.sources[:])
+
+
+def test_a_network_of_an_earlier_release_is_replaced_with_a_note(demo_result, tmp_path):
+    path, project = tmp_path / "old.avproject", demo_result.project.with_choice(method="auto")
+    save_project(project, path, {"3f" * 20: {"hear.bias": np.zeros(256), "bouts": np.array([300])}})
+    result = avworkbench.separate(path)
+    assert result.notes == (network.OUTDATED,) and result.project.talkers == project.talkers
+    assert min(s.si_sdr_db for s in avworkbench.score(result.sources, TRUTHS, result.rate)) > 9
+
+
+def test_training_without_solo_speech_is_skipped_with_a_note(demo_pipeline, demo_result):
+    talkers = tuple(replace(talker, speaker=None) for talker in demo_result.project.talkers)
+    project = replace(demo_result.project, talkers=talkers).with_choice(method="auto", steps=(50,))
+    result = demo_pipeline.separate(project)
+    assert "nothing was trained" in result.notes[0]
+    assert result.adaptation.steps == (0,) and not result.adaptation.can_train
 
 
 def test_with_too_little_solo_speech_it_says_what_would_help(demo_pipeline, demo_result):

@@ -1,70 +1,115 @@
-"""The network's building blocks. Activations are `(slots, time, ..., channels)`."""
+"""The network's building blocks. Activations are `(slots, time, ..., channels)`.
 
-from dataclasses import dataclass
+A layer computes in its input's precision, so training on a GPU can use bfloat16.
+"""
 
+import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-Weights = dict[str, np.ndarray]
-"""Plain arrays by name, as `np.savez` stores them."""
+HEAD_WIDTH = 64
 
 
-@dataclass(frozen=True)
-class Layers:
-    """Layers that find their weights by name. With `rng`, they make up any that are missing."""
+class Dense(eqx.Module):
+    matrix: Array
+    bias: Array
 
-    weights: dict
-    rng: np.random.Generator | None = None
-    prefix: str = ""
+    def __init__(self, inputs: int, outputs: int, rng: np.random.Generator, gain: float = 1.0):
+        self.matrix = initial(rng, (inputs, outputs), gain / inputs**0.5)
+        self.bias = initial(rng, (outputs,), 0.0)
 
-    def __truediv__(self, name: str | int) -> "Layers":
-        return Layers(self.weights, self.rng, f"{self.prefix}{name}.")
+    def __call__(self, x: Array) -> Array:
+        rows = x.reshape(-1, x.shape[-1]) @ self.matrix.astype(x.dtype) + self.bias.astype(x.dtype)
+        return rows.reshape(*x.shape[:-1], -1)
 
-    def array(self, name: str, shape: tuple[int, ...], deviation: float = 0.0) -> Array:
-        key = self.prefix + name
-        if self.rng is not None and key not in self.weights:
-            self.weights[key] = self.rng.normal(0, deviation, shape).astype(np.float32)
-        return self.weights[key]
 
-    def dense(self, name: str, x: Array, width: int, gain: float = 1.0) -> Array:
-        matrix = self.array(f"{name}.matrix", (x.shape[-1], width), gain / x.shape[-1] ** 0.5)
-        return x @ matrix + self.array(f"{name}.bias", (width,))
+class GatedConvolution(eqx.Module):
+    """A residual block: a convolution of three taps along one axis, SwiGLU, and a projection."""
 
-    def convolve(
-        self,
-        name: str,
-        x: Array,
-        width: int,
-        taps: tuple[int, int],
-        dilation: tuple[int, int] = (1, 1),
-        gain: float = 1.0,
-    ) -> Array:
-        """Over the two middle axes of four."""
-        inputs = taps[0] * taps[1] * x.shape[-1]
-        matrix = self.array(f"{name}.matrix", (inputs, width), gain / inputs**0.5)
-        convolved = jax.lax.conv_general_dilated(
-            x,
-            matrix.reshape(*taps, -1, width),
-            (1, 1),
+    widen: Dense
+    narrow: Dense
+    axis: int = eqx.field(static=True)
+    dilation: int = eqx.field(static=True)
+
+    def __init__(
+        self, width: int, hidden: int, rng: np.random.Generator, axis: int = 1, dilation: int = 1
+    ):
+        self.widen = Dense(3 * width, 2 * hidden, rng)
+        self.narrow = Dense(hidden, width, rng, gain=0.5)
+        self.axis, self.dilation = axis, dilation
+
+    def __call__(self, x: Array) -> Array:
+        taps, dilation = [1] * (x.ndim - 2), [1] * (x.ndim - 2)
+        taps[self.axis - 1], dilation[self.axis - 1] = 3, self.dilation
+        wide = jax.lax.conv_general_dilated(
+            normalise(x),
+            self.widen.matrix.astype(x.dtype).reshape(*taps, x.shape[-1], -1),
+            (1,) * len(taps),
             "SAME",
             rhs_dilation=dilation,
-            dimension_numbers=("NHWC", "HWIO", "NHWC"),
+            dimension_numbers=("NHC", "HIO", "NHC") if x.ndim == 3 else ("NHWC", "HWIO", "NHWC"),
         )
-        return convolved + self.array(f"{name}.bias", (width,))
+        gate, value = jnp.split(wide + self.widen.bias.astype(x.dtype), 2, axis=-1)
+        return x + self.narrow(jax.nn.silu(gate) * value)
 
-    def over_time(self, x: Array, dilation: int) -> Array:
-        """A residual block: widen, mix each channel with its past and future, narrow."""
-        wide = self.dense("widen", normalise(x), 2 * x.shape[-1])
-        past, future = self.array("taps", (2, wide.shape[-1]), 0.5)
-        wide = jax.nn.relu(wide)
-        wide = wide + past * delay(wide, dilation) + future * delay(wide, -dilation)
-        return x + self.dense("narrow", jax.nn.relu(wide), x.shape[-1], gain=0.3)
+
+class DepthwiseBlock(eqx.Module):
+    """A residual block: widen, mix each channel with its past and future, SwiGLU, narrow."""
+
+    widen: Dense
+    kernel: Array
+    narrow: Dense
+    dilation: int = eqx.field(static=True)
+
+    def __init__(self, width: int, hidden: int, rng: np.random.Generator, dilation: int):
+        self.widen = Dense(width, 2 * hidden, rng)
+        self.kernel = initial(rng, (2, 2 * hidden), 0.5)
+        self.narrow = Dense(hidden, width, rng, gain=0.5)
+        self.dilation = dilation
+
+    def __call__(self, x: Array) -> Array:
+        wide, (past, future) = self.widen(normalise(x)), self.kernel.astype(x.dtype)
+        wide += past * delay(wide, self.dilation) + future * delay(wide, -self.dilation)
+        gate, value = jnp.split(wide, 2, axis=-1)
+        return x + self.narrow(jax.nn.silu(gate) * value)
+
+
+class SelfAttention(eqx.Module):
+    """A residual block in which each frame attends to every pair of frames.
+
+    It knows no positions, so it serves spans of any length.
+    """
+
+    query: Dense
+    key_value: Dense
+    output: Dense
+
+    def __init__(self, width: int, heads: int, rng: np.random.Generator):
+        self.query = Dense(width, heads * HEAD_WIDTH, rng)
+        self.key_value = Dense(width, 2 * heads * HEAD_WIDTH, rng)
+        self.output = Dense(heads * HEAD_WIDTH, width, rng, gain=0.3)
+
+    def __call__(self, x: Array) -> Array:
+        def by_head(y: Array) -> Array:
+            return y.reshape(*y.shape[:2], -1, HEAD_WIDTH).swapaxes(1, 2)
+
+        even = normalise(x)
+        query = normalise(by_head(self.query(even)))
+        key, value = jnp.split(by_head(self.key_value((even[:, ::2] + even[:, 1::2]) / 2)), 2, 1)
+        logits = (query @ normalise(key).mT).astype(jnp.float32) * (2 / HEAD_WIDTH**0.5)
+        gathered = jax.nn.softmax(logits).astype(x.dtype) @ value
+        return x + self.output(gathered.swapaxes(1, 2).reshape(*x.shape[:2], -1))
+
+
+def initial(rng: np.random.Generator, shape: tuple[int, ...], deviation: float) -> Array:
+    return rng.standard_normal(shape, np.float32) * np.float32(deviation)  # type: ignore[return-value]
 
 
 def normalise(x: Array) -> Array:
-    return x * jax.lax.rsqrt(jnp.mean(x * x, axis=-1, keepdims=True) + 1e-4)
+    mean = jnp.mean(jnp.square(x.astype(jnp.float32)), axis=-1, keepdims=True)
+    return x * jax.lax.rsqrt(mean + 1e-4).astype(x.dtype)
 
 
 def delay(x: Array, by: int, axis: int = 1) -> Array:

@@ -4,11 +4,11 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from avworkbench.engine.core.clock import LIP_FRAME_SAMPLES
 from avworkbench.engine.methods.neural.layers import delay
-from avworkbench.engine.methods.neural.reel import PICTURE_SAMPLES
 
-FRAMES_PER_PICTURE = 2
-HOP = PICTURE_SAMPLES // FRAMES_PER_PICTURE
+FRAMES_PER_LIP_FRAME = 2
+HOP = LIP_FRAME_SAMPLES // FRAMES_PER_LIP_FRAME
 OVERLAP = 3
 SIZE = HOP * OVERLAP
 BINS = SIZE // 2 + 1
@@ -43,6 +43,20 @@ def neighbours(spectra: Array) -> list[Array]:
 
 def power(spectra: Array) -> Array:
     return spectra.real**2 + spectra.imag**2
+
+
+def compressed(power: Array) -> Array:
+    """The fourth root of the magnitude."""
+    return jnp.sqrt(jnp.sqrt(jnp.sqrt(power + 1e-8)))
+
+
+def levelled(spectra: Array) -> tuple[Array, Array]:
+    """The spectra at a power of about one, and the level that they had. Pauses do not count."""
+    frames = power(spectra).mean(axis=-1, keepdims=True)
+    weights = jnp.sqrt(frames)
+    mean = (frames * weights).sum(1, keepdims=True) / (weights.sum(1, keepdims=True) + 1e-12)
+    level = jnp.sqrt(mean + 1e-12)
+    return spectra / level, level
 
 
 def _overlap_add(frames: Array) -> Array:

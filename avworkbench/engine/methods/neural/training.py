@@ -1,4 +1,4 @@
-"""Fitting the network to one recording's talkers, on fresh mixtures of their solo speech."""
+"""Fine-tuning the network to one recording's talkers, on fresh mixtures of their solo speech."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,65 +11,44 @@ import numpy as np
 import optax
 from jax import Array
 
-from avworkbench.engine.av.utterance import Utterance
-from avworkbench.engine.methods.neural.company import (
-    LEAST_TO_TRAIN_S,
-    Troupe,
-    reels_of,
-    speech_s,
-    split,
-    voice_samples,
+from avworkbench.engine.core.clock import LIP_FRAMES_PER_S
+from avworkbench.engine.methods.neural.dataset import SpeakerData
+from avworkbench.engine.methods.neural.dynamic_mixing import (
+    Batch,
+    Environment,
+    MixPlan,
+    render_batch,
 )
-from avworkbench.engine.methods.neural.layers import Layers, Weights
 from avworkbench.engine.methods.neural.loss import loss_db, snr_db
-from avworkbench.engine.methods.neural.network import (
-    VOICE_WIDTH,
-    Heard,
-    describe_voices,
-    listen,
-    random_weights,
-)
-from avworkbench.engine.methods.neural.reel import Reel
-from avworkbench.engine.methods.neural.scenes import Batch, perform, write_script
-from avworkbench.engine.methods.neural.stored import CURVE, VOICES, network_of, voices_of
+from avworkbench.engine.methods.neural.network import Separator
+from avworkbench.engine.methods.neural.sound_augmentation import synthetic_noise
 from avworkbench.progress import SILENT, Progress
 
 CHECKPOINT_STEPS = 20
-SLOTS_PER_STEP = 4
-HELD_OUT_BATCHES = 8
-VOICE_SAMPLES = 16
-LEARNING_RATE = 1.3e-4
-FASTER_PARTS = {"eyes.": 2.3, ".cues.": 2.3, VOICES: 20.0}
-"""The starting weights have met many voices but few faces, so these parts learn faster."""
-RATE_FROM_NOTHING = 1.5e-3
-WARM_UP_STEPS = 20
-AVERAGED_STEPS = 50
+HELD_OUT_SHARE = 0.2
+HELD_OUT_LIMITS_S = (2.0, 60.0)
+VALIDATION_MIXTURES = 8
+LEARNING_RATE = 1.5e-4
+WARM_UP_STEPS = 5
+AVERAGED_STEPS = 20
 VARIETY = 0.4
-MOST_DEFAULT_STEPS = 300
-"""From the starting weights, the held-out score levels off within about half of this."""
-STEPS_PER_SPEECH_S = 2.5
-SCORE_NOISE_DB = 0.5
-"""A few held-out sentences give a rough score, so later weights win when they are this close."""
+RIVAL_SPEEDS = (0.78, 0.87, 1.15, 1.3)
+"""A lone talker at these speeds stands in for the voices that are to be kept out."""
+
+Curve = tuple[tuple[int, float], ...]
+"""Steps, and the SNR in dB on mixtures of held-out speech at 0 dB."""
 
 
 @dataclass(frozen=True, eq=False)
 class Checkpoint:
-    weights: Weights
-    """The latest that `improved`, which never score below the starting weights."""
-    step: int
-    curve: tuple[tuple[int, float], ...]
-    """Steps, and the SNR in dB on held-out 0 dB mixtures. Empty with too little speech."""
-
-    @property
-    def improved(self) -> bool:
-        """Were this step's weights taken, so that they sound different from the last ones?"""
-        scores_db = [score_db for _, score_db in self.curve]
-        return not scores_db or scores_db[-1] >= max(scores_db[0], max(scores_db) - SCORE_NOISE_DB)
+    network: Separator
+    """The best so far, so never one that scores below the start."""
+    curve: Curve
 
 
 class _State(NamedTuple):
-    weights: dict
-    average: dict
+    network: Separator
+    average: Separator
     optimiser: optax.OptState
 
 
@@ -78,129 +57,69 @@ _OPTIMISER = optax.flatten(
     optax.chain(
         optax.zero_nans(),
         optax.clip_by_global_norm(10.0),
-        optax.adam(optax.linear_schedule(0, 1, WARM_UP_STEPS), b2=0.99),
+        optax.adam(optax.linear_schedule(0, LEARNING_RATE, WARM_UP_STEPS), b2=0.99),
     )
 )
 
 
-def default_steps(utterances: Sequence[Sequence[Utterance]]) -> int:
-    """Fewer for little speech, which is soon learned by heart, and for slower, larger scenes."""
-    enough_s = [each for each in map(speech_s, utterances) if each >= LEAST_TO_TRAIN_S]
-    most = MOST_DEFAULT_STEPS * SLOTS_PER_STEP / (_scenes(len(utterances)) * len(utterances))
-    return int(min(STEPS_PER_SPEECH_S * sum(enough_s), most) / CHECKPOINT_STEPS) * CHECKPOINT_STEPS
-
-
-def train(
-    utterances: Sequence[Sequence[Utterance]],
-    start: Weights | None,
-    *,
-    steps: int,
-    seed: int = 0,
-    progress: Progress = SILENT,
+def fine_tune(
+    speakers: Sequence[SpeakerData], start: Checkpoint, steps: int, progress: Progress = SILENT
 ) -> Iterator[Checkpoint]:
-    """Checkpoints up to step `steps`: at once, every `CHECKPOINT_STEPS`, and at the end.
+    """Checkpoints from the end of the start's curve to step `steps`, with a fresh optimiser."""
+    training, held_out = zip(*map(_split, speakers), strict=True)
+    validation = [_batch(held_out, 0.0, seed) for seed in range(VALIDATION_MIXTURES)]
 
-    `utterances` has one list a talker. `start` is the starting weights, or None for random ones. To
-    train longer, pass a checkpoint's weights, the same takes and a larger `steps`: training goes
-    on from that step and those weights, with a fresh optimiser.
-    """
-    is_new, start = start is None, random_weights(seed) if start is None else start
-    best = network_of(start)
-    reels = reels_of(utterances, progress.part(0, 0.01))
-    learned, held_out = zip(*map(split, reels), strict=True)
-    if VOICES in start:
-        best[VOICES] = voices_of(start, len(utterances))
-    else:
-        heard = [part or whole for part, whole in zip(learned, reels, strict=True)]
-        best[VOICES] = np.stack([_voice(best, reel) for reel in heard])
-    if not any(learned):
-        yield Checkpoint(best, 0, ())
-        return
+    def score_db(network: Separator) -> float:
+        return float(np.mean([_validate(network, batch) for batch in validation]))
 
-    examiners = Troupe(held_out, varied=False)
-    exam = [_batch(examiners, len(utterances), [index], 0.0) for index in range(HELD_OUT_BATCHES)]
-    examined = np.tile([reel is not None for reel in held_out], _scenes(len(utterances)))
-
-    def score_db(weights: dict) -> float:
-        return float(np.mean([np.asarray(_examine(weights, batch))[examined] for batch in exam]))
-
-    def checkpoint() -> Checkpoint:
-        return Checkpoint({**best, CURVE: np.array(curve)}, curve[-1][0], tuple(curve))
-
-    curve = [(int(step), float(score)) for step, score in start.get(CURVE, ())]
-    curve = curve or [(0, score_db(jax.device_put(best)))]
-    first = curve[-1][0]
-    yield checkpoint()
-    if steps <= first:
-        return
-
-    troupe, state = Troupe(learned, varied=True), _begin(best)
-    rates = {name: RATE_FROM_NOTHING if is_new else _rate(name) for name in best}
-    known = examined[: len(utterances), None]
+    best, curve = start.network, start.curve or ((0, score_db(start.network)),)
+    first, state = curve[-1][0], _begin(best)
     for step in range(first + 1, steps + 1):
-        progress.part(0.01, 1)((step - 1 - first) / (steps - first))
-        state = _learn(state, _batch(troupe, len(utterances), [seed, step], VARIETY), known, rates)
+        progress((step - 1 - first) / (steps - first))
         # JAX would run ahead, and then progress would not show the work done.
-        jax.block_until_ready(state)
+        state = jax.block_until_ready(_step(state, _batch(training, VARIETY, step)))
         if step % CHECKPOINT_STEPS == 0 or step == steps:
-            curve.append((step, score_db(state.average)))
-            if checkpoint().improved:
-                best = {name: np.array(array) for name, array in state.average.items()}
-            yield checkpoint()
+            score = score_db(state.average)
+            if score > max(earlier for _, earlier in curve):
+                best = jax.tree.map(jnp.copy, state.average)
+            curve = (*curve, (step, score))
+            yield Checkpoint(best, curve)
     progress(1.0)
 
 
-def _scenes(talkers: int) -> int:
-    return max(SLOTS_PER_STEP // talkers, 1)
+def _split(speaker: SpeakerData) -> tuple[SpeakerData, SpeakerData]:
+    limits = np.multiply(HELD_OUT_LIMITS_S, LIP_FRAMES_PER_S)
+    held = int(np.clip(speaker.frames * HELD_OUT_SHARE, *limits))
+    return speaker[:-held], speaker[-held:]
 
 
-def _rate(name: str) -> float:
-    return LEARNING_RATE * next((by for part, by in FASTER_PARTS.items() if part in name), 1.0)
+def _batch(speakers: Sequence[SpeakerData], variety: float, seed: int) -> Batch:
+    """One mixture of two of the talkers, or of a lone talker and an unseen voice."""
+    rng = np.random.default_rng(seed)
+    talkers = [speakers[index] for index in rng.permutation(len(speakers))[:2]]
+    unseen = []
+    if len(talkers) == 1:
+        frames = min(talkers[0].frames, 30 * LIP_FRAMES_PER_S)
+        unseen.append(talkers[0].excerpt(frames, rng.choice(RIVAL_SPEEDS), rng))
+    environment = Environment(synthetic_noise, [each.motion for each in speakers])
+    return render_batch([MixPlan(talkers, unseen, variety, enrolled=1.0)], environment, rng)
 
 
-def _voice(weights: Weights, reel: Reel | None) -> np.ndarray:
-    if reel is None:
-        return np.zeros(VOICE_WIDTH, np.float32)
-    own = {name: array for name, array in weights.items() if name.startswith("voice.")}
-    return np.mean(np.asarray(_describe(own, voice_samples(reel, VOICE_SAMPLES))), axis=0)
-
-
-def _batch(troupe: Troupe, talkers: int, seed: list[int], variety: float) -> Batch:
-    rng, stock = np.random.default_rng(seed), troupe.pool.joined
-    script = write_script(troupe.pool, troupe.cast(_scenes(talkers), rng), rng, variety)
-    return _perform(script, stock.sound[script.sound_rows], stock.pictures[script.picture_rows])
-
-
-def _listen(weights: dict, voices: Array, batch: Batch) -> Heard:
-    voices = jnp.tile(voices, (_scenes(len(voices)), 1))
-    return listen(Layers(weights), batch.mixture, batch.sight, voices, batch.others)
-
-
-_perform = jax.jit(perform)
+_validate = jax.jit(snr_db)
 
 
 @jax.jit
-def _describe(weights: dict, speech: Array) -> Array:
-    return describe_voices(Layers(weights), speech)
-
-
-@jax.jit
-def _examine(weights: dict, batch: Batch) -> Array:
-    return snr_db(_listen(weights, weights[VOICES], batch), batch)
-
-
-@jax.jit
-def _begin(weights: dict) -> _State:
-    return _State(weights, jax.tree.map(jnp.copy, weights), _OPTIMISER.init(weights))
+def _begin(network: Separator) -> _State:
+    copies = (jax.tree.map(jnp.copy, network) for _ in range(2))
+    return _State(next(copies), next(copies), _OPTIMISER.init(network))
 
 
 @partial(jax.jit, donate_argnums=0)
-def _learn(state: _State, batch: Batch, known: Array, rates: dict) -> _State:
-    def loss(weights: dict) -> Array:
-        # Strangers play the talkers who have too little speech, so their voices count as unknown.
-        return loss_db(_listen(weights, weights[VOICES] * known, batch), batch)
-
-    updates, optimiser = _OPTIMISER.update(jax.grad(loss)(state.weights), state.optimiser)
-    weights = {name: old + rates[name] * updates[name] for name, old in state.weights.items()}
-    average = optax.incremental_update(weights, state.average, 1 / AVERAGED_STEPS)
-    return _State(weights, average, optimiser)
+def _step(state: _State, batch: Batch) -> _State:
+    gradient: Array = jax.grad(loss_db)(state.network, batch)
+    updates, optimiser = _OPTIMISER.update(gradient, state.optimiser)
+    network = jax.tree.map(jnp.add, state.network, updates)
+    average = jax.tree.map(
+        lambda old, new: old + (new - old) / AVERAGED_STEPS, state.average, network
+    )
+    return _State(network, average, optimiser)

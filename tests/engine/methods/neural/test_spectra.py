@@ -2,7 +2,7 @@ import jax
 import numpy as np
 import scipy.signal
 
-from avworkbench.engine.methods.neural.reel import RATE
+from avworkbench.engine.core.clock import MODEL_RATE as RATE
 from avworkbench.engine.methods.neural.spectra import HOP, SIZE, analyse, neighbours, synthesise
 
 SOUND = np.random.default_rng(0).standard_normal((2, 12 * HOP), np.float32)

@@ -1,0 +1,48 @@
+"""A recording's sound and lips, cut into the windows that the network takes. It needs no JAX."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil
+
+import numpy as np
+
+from avworkbench.engine.core.clock import LIP_FRAMES_PER_S
+from avworkbench.engine.core.sliced import Keep, Map, SlicedArray, keep_in_memory, read_padded
+from avworkbench.engine.vision.lip_motion import LipMotion, lip_motion
+from avworkbench.engine.vision.lips import Lips
+
+# Whole seconds hold whole samples at every rate.
+WINDOW_S = 10
+SHORT_WINDOW_S = 5
+
+
+@dataclass(frozen=True, eq=False)
+class AudioVisual:
+    mixture: SlicedArray
+    """`(samples, 1)`."""
+    rate: int
+    lips: Sequence[Lips]
+    keep: Keep = keep_in_memory
+    map_blocks: Map = map
+
+    @property
+    def seconds(self) -> int:
+        return ceil(len(self.mixture) / self.rate)
+
+    @property
+    def window_s(self) -> int:
+        """There are only two lengths, since each has to be compiled."""
+        return SHORT_WINDOW_S if self.seconds <= SHORT_WINDOW_S else WINDOW_S
+
+    def fitted(self, start_s: int) -> int:
+        """The start of the window that covers this one's sound with the least padding."""
+        return max(min(start_s, self.seconds - self.window_s), 0)
+
+    def sound(self, start_s: int) -> np.ndarray:
+        span = start_s * self.rate, (start_s + self.window_s) * self.rate
+        sound = read_padded(self.mixture, *span)[:, 0]
+        return np.where(np.isfinite(sound), sound, 0).astype(np.float32)
+
+    def motion(self, start_s: int) -> list[LipMotion]:
+        span = start_s * LIP_FRAMES_PER_S, (start_s + self.window_s) * LIP_FRAMES_PER_S
+        return [lip_motion(lips, *span) for lips in self.lips]

@@ -1,0 +1,92 @@
+"""The default method, with no options, on real people whom the weights have never met."""
+
+from contextlib import closing
+
+import cv2
+import numpy as np
+import pytest
+import soxr
+
+import avworkbench
+from avworkbench.engine.audio.metrics import si_sdr_db
+from avworkbench.media.sound import read_sound
+from avworkbench.media.video import grey_frames
+from resources.measure.neural_study import loudest_on_the_right_track
+
+pytestmark = pytest.mark.slow
+
+RATE = 16_000
+
+
+@pytest.fixture(scope="module")
+def stranger(corpus):
+    def read(name, start_s, stop_s):
+        """Pictures at 25 a second, and sound at an even level."""
+        path = corpus / "strangers" / name / "1.mp4"
+        with closing(grey_frames(path)) as frames:
+            times_s, pictures = zip(*((t, grey.copy()) for t, grey in frames), strict=True)
+        shown = np.searchsorted(times_s, np.arange(25 * start_s, 25 * stop_s) / 25 + 0.02) - 1
+        width = 2 * round(144 * pictures[0].shape[1] / pictures[0].shape[0])
+        sound, rate = read_sound(path)
+        sound = soxr.resample(sound[:, 0], rate, RATE)[start_s * RATE : stop_s * RATE]
+        pictures = [
+            cv2.resize(pictures[i], (width, 288), None, 0, 0, cv2.INTER_AREA) for i in shown
+        ]
+        return np.array(pictures), 0.035 * sound / sound.std()
+
+    return read
+
+
+@pytest.fixture
+def scene(stranger, make_video, tmp_path):
+    def make(names, start_s=0, stop_s=8, noise=0.0):
+        pictures, sounds = zip(*(stranger(name, start_s, stop_s) for name in names), strict=True)
+        path, mixture = tmp_path / f"{'+'.join(names)}-{start_s}.mkv", sum(sounds) + noise
+        return make_video(path, np.concatenate(pictures, axis=2), mixture[:, None], RATE), sounds
+
+    return make
+
+
+def scores_db(result, sounds):
+    return [si_sdr_db(*pair) for pair in zip(result.sources.T, sounds, strict=True)]
+
+
+@pytest.mark.parametrize(
+    ("names", "least_db"), [(("talks-06", "talks-08"), 0), (("talks-02", "talks-10"), 0)]
+)
+def test_two_strangers_at_once_are_separated_in_the_order_of_their_faces(scene, names, least_db):
+    video, sounds = scene(names)
+    result = avworkbench.separate(video)
+    assert result.method == "neural" and min(scores_db(result, sounds)) > least_db
+
+
+def test_one_stranger_alone_keeps_their_level(scene):
+    video, (sound,) = scene(["talks-07"])
+    assert abs(20 * np.log10(avworkbench.separate(video).sources.std() / sound.std())) < 0.5
+
+
+def test_noise_is_taken_from_one_stranger(scene, corpus):
+    noise, rate = read_sound(corpus / "noise/blanket-coffee-shop.opus")
+    noise = soxr.resample(noise[:, 0], rate, RATE)[: 8 * RATE]
+    video, sounds = scene(["talks-02"], noise=noise / noise.std() * 0.035 * 10 ** (-5 / 20))
+    assert scores_db(avworkbench.separate(video), sounds)[0] > 0
+
+
+def test_adapting_to_two_strangers_helps_the_shipped_weights(scene):
+    names = ("talks-06", "talks-08")
+    models = [avworkbench.train(scene([name], 8, 24)[0]) for name in names]
+    video, sounds = scene(names)
+    before, after = (avworkbench.separate(video, speakers=models, steps=n) for n in (0, 20))
+    assert np.mean(scores_db(after, sounds)) > np.mean(scores_db(before, sounds)) + 0.1
+
+
+def test_a_leaning_pair_on_television_keeps_its_speech(corpus):
+    result = avworkbench.separate(corpus / "wild/leaning.mp4")
+    shares = np.sum(result.sources**2, axis=0) / np.sum(result.recording.mixture[:] ** 2)
+    assert len(shares) == 2 and shares.sum() > 0.85 and shares.min() > 0.1
+
+
+def test_three_friends_speak_on_their_own_tracks(corpus):
+    result = avworkbench.separate(corpus / "wild/three-friends.mp4")
+    assert len(result.project.talkers) == 3
+    assert loudest_on_the_right_track(result, corpus / "wild/three-friends.rttm") > 0.9
