@@ -15,6 +15,16 @@ settings.load_profile("quick")
 CORPUS = Path(__file__).resolve().parents[2] / "shared" / "corpus"
 
 
+SLOW_FIXTURES = {"corpus", "demo_pipeline", "demo_parts", "new_user"}
+"""These read real recordings, track faces or open the main window."""
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if SLOW_FIXTURES & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def own_cache(tmp_path_factory):
     os.environ["AVWORKBENCH_CACHE"] = str(tmp_path_factory.mktemp("cache"))

@@ -54,6 +54,7 @@ def noise(like, channels=1):
     return np.random.default_rng(0).normal(0, 0.1 * like.std(), (len(like), channels))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("method", "bleed"), [("auto", 0), ("auto", 0.1), ("avbss", 0)])
 def test_neither_lapel_microphone_is_lost(talk, tmp_path, method, bleed):
     video, sources, rate = talk

@@ -9,6 +9,8 @@ from avworkbench.workflow.export.result import Result
 from avworkbench.workflow.project.edits import swap_faces
 from avworkbench.workflow.stages.pipeline import Pipeline
 
+SLACK_DB = 0.8
+"""Below a figure in the docs, whose model of the man has twice as many clips as the one here."""
 AWKWARD = [
     "1080p-60fps.mp4",
     "mono-as-stereo.mp4",
@@ -45,13 +47,14 @@ def duet(corpus, models):
     return avworkbench.separate(corpus / "scenes/duet.mp4", speakers=models, method="wiener")
 
 
-def test_wiener_halves_the_papers_interference_on_the_duet(corpus, models, duet, scored):
+def test_wiener_reaches_its_documented_scores_on_the_duet(corpus, models, duet, scored):
     cubed = avworkbench.separate(
         corpus / "scenes/duet.mp4", speakers=models, method="wiener", gain="h3"
     )
     assert (duet.rate, len(duet.sources)) == (44_100, 12 * 44_100)
-    assert scored(duet, "duet", "sir_db").min() > 6.6
-    assert scored(cubed, "duet", "sir_db").min() > 9.9
+    assert all(scored(duet, "duet", "sir_db") > np.array([9.3, 13.0]) - SLACK_DB)
+    assert all(scored(duet, "duet", "si_sdr_db") > np.array([5.5, 5.3]) - SLACK_DB)
+    assert all(scored(cubed, "duet", "sir_db") > np.array([12.4, 18.8]) - SLACK_DB)
 
 
 def test_swapping_the_twins_lips_swaps_the_outputs(corpus, models, scored):
@@ -60,7 +63,7 @@ def test_swapping_the_twins_lips_swaps_the_outputs(corpus, models, scored):
     )
     project = swap_faces(twins.project, *twins.project.talkers)
     swapped = Result(project, twins.recording, Pipeline().separate(project))
-    assert scored(twins, "twins", "sir_db").min() > 4
+    assert all(scored(twins, "twins", "sir_db") > np.array([7.2, 8.1]) - SLACK_DB)
     np.testing.assert_allclose(swapped.sources, twins.sources[:, ::-1], atol=1e-4)
 
 
@@ -75,13 +78,14 @@ def test_the_browsers_copy_is_on_the_right_timeline(corpus, models, scored):
     result = avworkbench.separate(
         corpus / "awkward/duet/no-duration.webm", speakers=models, method="wiener"
     )
-    assert scored(result, "duet", "si_sdr_db").min() > 2
+    assert scored(result, "duet", "sdr_db").mean() > 5.4 - SLACK_DB
 
 
-@pytest.mark.parametrize(("scene", "least_db"), [("two-mics", 4.5 + 3), ("room", 14.3)])
-def test_auto_takes_two_microphones_past_the_peers(corpus, scored, scene, least_db):
+@pytest.mark.parametrize(("scene", "sdr_db"), [("two-mics", 15.6), ("room", 18.8)])
+def test_auto_reaches_the_documented_scores_with_two_microphones(corpus, scored, scene, sdr_db):
     result = avworkbench.separate(corpus / f"scenes/{scene}.mkv")
-    assert result.method == "spatial" and scored(result, scene, "sdr_db").min() > least_db
+    assert result.method == "spatial"
+    assert scored(result, scene, "sdr_db").min() > sdr_db - SLACK_DB
 
 
 @pytest.mark.parametrize(
@@ -113,4 +117,4 @@ def test_a_conversation_teaches_wiener_its_talkers(corpus):
     truth = np.hstack([read_sound(path)[0][overlap] for path in paths])
     scores = avworkbench.score(result.between(12, 15).sources, truth, result.rate)
     assert (result.method, result.notes) == ("wiener", ())
-    assert np.mean([each.sir_db for each in scores]) > 6.6
+    assert np.mean([each.sir_db for each in scores]) > 10.5

@@ -33,6 +33,7 @@ def test_which_commands_open_a_window():
     )
 
 
+@pytest.mark.slow
 def test_the_demo_runs_from_any_folder_with_no_qt(tmp_path):
     script = "import sys; from avworkbench.__main__ import main; assert not main()"
     script += "; assert 'PySide6' not in sys.modules"
@@ -83,6 +84,7 @@ def test_train_separate_and_score(solo_clips, tmp_path, capsys):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("words", "message"),
     [
@@ -130,6 +132,7 @@ def test_inputs_are_never_overwritten(solo_clips, tmp_path, capsys):
     assert len(capsys.readouterr().err.splitlines()) == 3
 
 
+@pytest.mark.slow
 def test_batch_goes_past_a_bad_file_and_skips_finished_ones(two_microphone_video, tmp_path, capsys):
     (folder := tmp_path / "in").mkdir()
     (folder / "a bad one.mp4").write_text("no")
@@ -148,6 +151,7 @@ def test_batch_goes_past_a_bad_file_and_skips_finished_ones(two_microphone_video
     assert summary("--gain", "h3") == "1 separated, 0 already done, 2 failed"
 
 
+@pytest.mark.slow
 def test_the_paper_preset_picks_the_paper_that_suits_the_microphones(
     two_microphone_video, tmp_path, capsys
 ):

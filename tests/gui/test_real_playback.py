@@ -39,6 +39,7 @@ window.close()
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not (find_library("asound") and find_library("portaudio")), reason="needs ALSA")
 def test_the_device_gets_the_exported_samples(tmp_path):
     recorded = tmp_path / "device.raw"

@@ -87,6 +87,7 @@ def test_solo_speech_is_corrected_on_the_timeline(demo_user):
     assert (second.solo[0].start_s, second.solo[0].stop_s) == pytest.approx((0.5, 2), abs=0.03)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("time_s", "text"), [(4.24, "0:04.240"), (59.9996, "1:00.000"), (3723, "1:02:03.000")]
 )

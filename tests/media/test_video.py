@@ -82,6 +82,7 @@ def test_frames_can_start_from_the_one_on_show(clip):
     assert numbers == list(range(51, len(times_s)))
 
 
+@pytest.mark.slow
 @given(asked_ms=st.lists(st.integers(-500, 7000), min_size=1, max_size=6))
 def test_any_order_of_seeks_gives_the_frames_on_show(clip, asked_ms):
     path, times_s = clip

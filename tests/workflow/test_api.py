@@ -102,6 +102,7 @@ def test_a_freshly_trained_model_needs_no_file_and_a_bad_clip_is_named(
     assert separates(result.sources, short[2])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["ica", "abss", "avbss", "spatial"])
 def test_two_microphones_keep_the_faces_order_and_the_first_ones_level(
     two_microphone_video, demo_parts, method

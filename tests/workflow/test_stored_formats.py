@@ -169,6 +169,7 @@ def test_a_talker_without_any_box_is_refused(tmp_path):
         replace(project, talkers=(replace(project.talkers[0], face=None, keyframes=()),))
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="the memory cap is Linux's")
 def test_fuzzed_files_open_or_are_refused_within_a_memory_cap(tmp_path):
     fuzzer = Path(__file__).with_name("fuzz_readers.py")

@@ -6,12 +6,12 @@ import numpy as np
 
 from avworkbench.engine.audio.microphones import independent_channels
 from avworkbench.engine.audio.stft import Stft
+from avworkbench.engine.audio.vad import NOISE_MARGIN, noise_floor
 from avworkbench.engine.core.sliced import Columns, SlicedArray
 from avworkbench.media.sound import SoundStream
 
 SPEECH_BAND_HZ = (300, 4000)
 SAMPLED_FRAMES = 3000
-FLOOR_PERCENTILE = 10
 STEADY_BELOW, SPEECH_ABOVE = 0.02, 0.5
 """The share of a channel's power that stands clear of its floor."""
 FAINT_BELOW = 0.1
@@ -55,7 +55,7 @@ def arrange_channels(array: SlicedArray, rate: int, first: SoundStream) -> Arran
     if (centre := _surround_centre(first, power.sum(axis=0))) is not None:
         cause = "the sound is a surround mix, of which only the centre channel is used"
         return Arrangement(Columns(array, (centre,)), (cause,), (cause,))
-    speech = np.maximum(power - 2 * np.percentile(power, FLOOR_PERCENTILE, axis=0), 0)
+    speech = np.maximum(power - NOISE_MARGIN * noise_floor(power), 0)
     share = speech.sum(axis=0) / (power.sum(axis=0) + 1e-300)
     has_speech = any(share[channel] > SPEECH_ABOVE for channel in found.usable)
     steady = [channel for channel in found.usable if has_speech and share[channel] < STEADY_BELOW]

@@ -35,6 +35,7 @@ def words_on(window):
     return " ".join(str(widget.property(name)) for widget in widgets for name in names)
 
 
+@pytest.mark.slow
 def test_abx_by_keys_saves_each_answer_and_resumes(tmp_path, new_listener):
     folder = tone_test(tmp_path, Kind.ABX, PAIR, items=3)
     ann = new_listener(folder, "Ann")
@@ -74,6 +75,7 @@ def test_preference_by_mouse_needs_both_heard_and_a_choice(tmp_path, new_listene
     assert (result.first, result.count, result.value) == ("secret-low", 2, 0)
 
 
+@pytest.mark.slow
 def test_mushra_by_webmushras_keys_and_by_mouse(tmp_path, new_listener):
     folder = tone_test(tmp_path, Kind.MUSHRA, items=1, repeats=2)
     ann = new_listener(folder, "Ann")
@@ -94,6 +96,7 @@ def test_mushra_by_webmushras_keys_and_by_mouse(tmp_path, new_listener):
     assert [mean.value for mean in findings_of(folder).means] == [100, 0, 30.5]
 
 
+@pytest.mark.slow
 def test_typing_what_is_heard(tmp_path, new_listener):
     folder = tone_test(tmp_path, Kind.INTELLIGIBILITY, PAIR[:1], items=3)
     ann = new_listener(folder, "Ann")

@@ -30,6 +30,7 @@ def rows_of(path):
         return list(csv.DictReader(file))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("listeners", [1, 6])
 def test_mushra_means_and_paired_tests(tmp_path, listeners):
     folder, chance = tone_test(tmp_path, Kind.MUSHRA, items=5), np.random.default_rng(1)
@@ -118,6 +119,7 @@ def test_words_count_once_and_in_order(spoken, typed, right):
     assert words_right(spoken, typed) == (right, len(spoken.split()))
 
 
+@pytest.mark.slow
 @settings(max_examples=10)
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=12))
 def test_holm_counts_a_test_that_could_not_be_made(p_values):

@@ -170,6 +170,7 @@ def mutated(value, chance):
     return value
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", Kind)
 def test_fuzzed_files_are_read_or_refused_in_little_memory(tmp_path, kind):
     folder, chance = tone_test(tmp_path, kind, items=4), random.Random(1)

@@ -207,6 +207,7 @@ def test_talkers_keep_their_identity_when_a_calls_tiles_swap(faces, tmp_path):
     assert sides == [50 * [0] + 50 * [1], 50 * [1] + 50 * [0]]
 
 
+@pytest.mark.slow
 def test_loading_the_models_prints_nothing(plain):
     code = "import pathlib, sys, avworkbench.workflow.stages.tracking as t;"
     code += "print(len(t.find_mouths(pathlib.Path(sys.argv[1]))), file=sys.stderr)"
@@ -244,6 +245,7 @@ def test_photographs_and_empty_pictures_have_no_talker(faces, tmp_path):
     assert find_mouths(write(tmp_path / "photo.mp4", faces[0][:1] * 50, BLANK * 50)) == ()
 
 
+@pytest.mark.slow
 def test_a_short_look_ahead_as_for_large_pictures_gives_much_the_same(plain, monkeypatch):
     monkeypatch.setattr(window, "WINDOW_PIXELS", 1)
     for lips, expected in zip(find_mouths(plain[0]), plain[1], strict=True):
@@ -251,6 +253,7 @@ def test_a_short_look_ahead_as_for_large_pictures_gives_much_the_same(plain, mon
         assert np.abs(centres(lips) - centres(expected)).max() < 3
 
 
+@pytest.mark.slow
 def test_threads_at_once_give_the_same_samples(plain):
     with ThreadPoolExecutor(2) as pool:
         for talkers in pool.map(find_mouths, 2 * [plain[0]]):

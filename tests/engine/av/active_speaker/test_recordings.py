@@ -10,6 +10,7 @@ def people(corpus):
     return solo_study.strangers(corpus, "lip2wav-*")
 
 
+@pytest.mark.slow
 def test_strangers_who_take_turns_with_restless_listeners(people):
     talks = [assemble(people, Conditions(), seed) for seed in range(3)]
     true_s, found_s, right_s = sum(tally_s(talk, talk.solo()) for talk in talks)

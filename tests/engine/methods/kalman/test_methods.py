@@ -31,6 +31,7 @@ def score_db(result, spoken):
     return np.mean(list(map(si_sdr_db, result.sources.T, spoken.sources.T)))
 
 
+@pytest.mark.slow
 @offline
 @pytest.mark.parametrize(
     "mixing",
@@ -53,6 +54,7 @@ def test_a_known_mixing_and_the_level_at_the_first_microphone_are_recovered(talk
     assert np.all(np.diff(result.log_likelihood) > 0)
 
 
+@pytest.mark.slow
 @settings(max_examples=8)
 @given(st.integers(0, 1000), st.floats(0.2, 1.3), st.floats(0.6, 1.5), st.permutations([0, 1]))
 def test_the_lips_settle_the_order(talk, seed, angle, apart, order):
@@ -73,6 +75,7 @@ def test_one_seen_face_settles_the_order_of_two(talk):
         assert score_db(avbss(inputs), spoken) > 20
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rate", [8000, 22050, 96000])
 def test_in_noise_lips_beat_sound_alone_which_beats_ica(talk, rate):
     spoken = talk(rate=rate, duration_s=5)

@@ -29,6 +29,7 @@ def worst_db(estimates, references):
     return min(map(si_sdr_db, estimates.T, references.T))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", Form)
 @pytest.mark.parametrize("mixing", [MIXING, MIXING[::-1], [[1, 2], [2, 1], [1, -1]]])
 def test_a_stream_is_separated_in_the_talkers_order(talk, form, mixing):
@@ -83,6 +84,7 @@ def test_a_drifting_mixing_is_followed_where_a_fixed_one_fails(talk):
     assert_allclose(np.arctan(following.mixing[0, 1]), angles[-1], atol=0.15)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("silent", [[1], [0, 1]])
 def test_talkers_come_back_in_order_after_a_long_silence(talk, silent):
     spoken = talk(duration_s=36)

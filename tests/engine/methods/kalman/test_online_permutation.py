@@ -53,6 +53,7 @@ def orders(talkers, shuffle, hop=1024):
     return np.array(given[1:])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shuffle", [[0, 1], [1, 0]])
 def test_lips_settle_the_order_within_the_warm_up(demo_talkers, shuffle):
     assert np.all(orders(demo_talkers, shuffle)[int(WARM_UP_S * 16_000 / 1024) :] == [0, 1])

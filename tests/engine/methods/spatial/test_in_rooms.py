@@ -46,6 +46,7 @@ def test_an_impossible_room_is_refused():
         Room(rt60_s=float("nan"))
 
 
+@pytest.mark.slow
 def test_spatial_leads_a_peer_that_works(talk):
     voices = talk(seconds=8)
     recording = record(Room(rt60_s=0.2, spacing_m=0.15), voices.images, RATE)

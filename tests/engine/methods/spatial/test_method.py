@@ -28,6 +28,7 @@ def snr_db(estimates, images):
     return 10 * np.log10((images**2).sum(axis=0) / ((estimates - images) ** 2).sum(axis=0))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("talkers", "microphones", "least_db"), [(2, 2, 18), (3, 2, 6), (3, 4, 15), (2, 8, 18)]
 )
@@ -60,6 +61,7 @@ def test_lips_that_seem_still_while_their_talker_is_heard_are_ignored(talk):
     )
 
 
+@pytest.mark.slow
 def test_the_lips_improve_a_hard_case(talk):
     inputs = talk(3, 2)
     unseen = tuple(replace(each, seen=~each.seen) for each in inputs.activities)
@@ -98,6 +100,7 @@ def test_a_hum_and_a_fan_from_one_direction_go_to_neither_talker(talk):
     assert gain_db.min() > 8
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rate", [11025, 44100, 96000])
 def test_the_whole_band_is_separated_at_any_rate(talk, rate):
     inputs = talk(seconds=4, rate=rate, snr_db=50, seed=2)
@@ -117,6 +120,7 @@ def test_band_limited_sound_and_digital_silence_do_no_harm(talk):
     assert not sources[:16000].any()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("level", [1e-20, 1e20])
 def test_the_level_makes_no_difference(talk, level):
     inputs = talk(seconds=3)
@@ -129,6 +133,7 @@ def test_two_runs_agree_exactly(talk):
     np.testing.assert_array_equal(demix(inputs), demix(inputs))
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @given(
     st.sampled_from([1, 2, 50, 700, 9000]),
@@ -176,6 +181,7 @@ def long_talk(talk, seconds):
     return talk(speaking=speaking)
 
 
+@pytest.mark.slow
 def test_a_long_recording_has_no_swaps_and_no_seams(talk):
     inputs = long_talk(talk, 60)
     sources = demix(inputs)
@@ -184,6 +190,7 @@ def test_a_long_recording_has_no_swaps_and_no_seams(talk):
     assert error.max() < 0.05 * np.mean(inputs.images**2)
 
 
+@pytest.mark.slow
 def test_memory_does_not_follow_duration(talk):
     def peak_bytes(seconds):
         def drop(blocks):

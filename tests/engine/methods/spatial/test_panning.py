@@ -63,6 +63,7 @@ def test_a_listener_in_a_panned_mix_stays_quiet(talk, silent):
     assert sources[:, silent].std() < 0.05 * sources[:, 1 - silent].std()
 
 
+@pytest.mark.slow
 def test_a_long_panned_mix_keeps_its_order_while_a_talker_sits_out(talk):
     ticks = np.arange(6000)
     speaking = np.stack([ticks % 800 < 500, (ticks + 400) % 800 < 500]) & (ticks % 130 < 100)

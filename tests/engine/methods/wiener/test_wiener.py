@@ -98,6 +98,7 @@ def test_context_vectors_ignore_the_light_and_the_block_they_are_made_in(utteran
     np.testing.assert_allclose(context_vectors(lips, times_s[100:]), vectors[100:], atol=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("paper", [False, True])
 def test_a_model_does_not_depend_on_the_level_of_its_takes(utterances, paper):
     quiet = [replace(utterance, sound=utterance.sound / 64) for utterance in utterances[:2]]
