@@ -41,7 +41,7 @@ def run(corpus: Path) -> str:
 
     began, speakers = time.perf_counter(), list(map(speaker_data, utterances))
     checkpoints = fine_tune(speakers, Checkpoint(network, ()), 2 * CHECKPOINT_STEPS)
-    first_s, second_s = (time.perf_counter() - began for _ in checkpoints)
+    _, first_s, second_s = (time.perf_counter() - began for _ in checkpoints)
     rows.append([f"The first {CHECKPOINT_STEPS} training steps", f"{first_s:.0f} s"])
     rows.append(["Each later step", f"{(second_s - first_s) / CHECKPOINT_STEPS:.2f} s"])
     return markdown_table(["Work", "Speed"], rows)

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from math import ceil
@@ -18,7 +19,7 @@ from avworkbench.workflow.project.file import Learned
 from avworkbench.workflow.stages.proxies import Callback, spill_in_parent
 from avworkbench.workflow.stages.worker_process import run_in_worker
 from avworkbench.workflow.storage.archive import array_members
-from avworkbench.workflow.storage.cache import digest, recall, remember
+from avworkbench.workflow.storage.cache import COMPILED, cache_folder, digest, recall, remember
 from avworkbench.workflow.storage.memo import Memo
 from avworkbench.workflow.storage.speaker import SpeakerModel
 
@@ -43,8 +44,16 @@ def _start_digest() -> str:
 
 def _adapt_and_separate(*arguments: Any) -> Any:
     """Imports JAX only in the process that does the work."""
+    import jax
+
     from avworkbench.engine.methods.neural.adaptation import adapt_and_separate
 
+    # Compiling is half of the wait for a short video. A cache that cannot be made only costs time.
+    with suppress(OSError):
+        if jax.config.values["jax_compilation_cache_dir"] is None:
+            (folder := cache_folder() / COMPILED).mkdir(parents=True, exist_ok=True)
+            jax.config.update("jax_compilation_cache_dir", str(folder))
+            jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.2)
     return adapt_and_separate(*arguments)
 
 

@@ -21,6 +21,8 @@ T = TypeVar("T")
 FORMAT = Format("avcache", "cache entry", version=1, compressed=False)
 SUFFIX = ".avcache"
 LIMIT_BYTES = 2_000_000_000
+COMPILED = "compiled-networks"
+"""The subfolder in which JAX keeps its compiled code."""
 
 
 def cache_folder() -> Path:
@@ -63,7 +65,7 @@ def remember(key: object, content: object, members: Iterable[tuple[str, bytes]])
 def _entries() -> list[tuple[float, int, Path]]:
     """The newest first."""
     entries = []
-    for path in cache_folder().glob(f"*{SUFFIX}"):
+    for path in (*cache_folder().glob(f"*{SUFFIX}"), *cache_folder().glob(f"{COMPILED}/*-cache")):
         with suppress(OSError):
             entries.append(((status := path.stat()).st_mtime, status.st_size, path))
     return sorted(entries, reverse=True)

@@ -73,6 +73,7 @@ def fine_tune(
         return float(np.mean([_validate(network, batch) for batch in validation]))
 
     best, curve = start.network, start.curve or ((0, score_db(start.network)),)
+    yield Checkpoint(best, curve)
     first, state = curve[-1][0], _begin(best)
     for step in range(first + 1, steps + 1):
         progress((step - 1 - first) / (steps - first))
