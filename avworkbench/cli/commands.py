@@ -10,7 +10,7 @@ from pathlib import Path
 from avworkbench.cli.display import progress_bar, score_table
 from avworkbench.media.atomic import check_targets
 from avworkbench.workflow import api
-from avworkbench.workflow.batch import Batch, State
+from avworkbench.workflow.batch import BatchRun, State
 from avworkbench.workflow.demo import demo_project
 from avworkbench.workflow.export.result import Result, sound_format
 from avworkbench.workflow.stages.enrolment import train_and_save
@@ -46,7 +46,7 @@ def separate(arguments: Namespace) -> int:
 def batch(arguments: Namespace) -> int:
     options = {name: getattr(arguments, name) for name in METHOD_OPTIONS}
     job, counts = (
-        Batch(arguments.folder, arguments.output, options, arguments.format),
+        BatchRun(arguments.folder, arguments.output, options, arguments.format),
         Counter[State](),
     )
     for number, video in enumerate(job.videos, 1):

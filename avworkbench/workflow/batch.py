@@ -25,7 +25,7 @@ class State(Enum):
     FAILED = "failed"
 
 
-class Batch:
+class BatchRun:
     def __init__(self, folder: Path, output: Path, options: Mapping[str, Any], format: str) -> None:
         """`options` are `separate`'s, for every video."""
         self.videos = list_clips([folder])

@@ -13,7 +13,7 @@ from avworkbench.engine.methods.protocol import Adaptation, MethodResult
 from avworkbench.engine.vision.activity import Activity
 from avworkbench.engine.vision.lips import Lips
 from avworkbench.gui.state.document import Document
-from avworkbench.gui.state.jobs import Stage
+from avworkbench.gui.state.jobs import BackgroundStage
 from avworkbench.progress import Progress
 from avworkbench.workflow.display.peaks import Peaks
 from avworkbench.workflow.export.result import Result
@@ -64,17 +64,21 @@ class Analysis(QObject):
         self.on_talkers_added: Callable[[Project], Project] = lambda project: project
         """Applied once the first video's faces have become talkers."""
         self._document = document
-        self.sound: Stage[Sound] = Stage(self, self._update)
-        self.lips: Stage[dict[int, Lips]] = Stage(self, self._update)
-        self.activities: Stage[dict[int, Activity]] = Stage(self, self._update)
-        self.solo: Stage[dict[int, Sequence[Segment]]] = Stage(self, self._update)
-        self.references: Stage[dict[int, SlicedArray]] = Stage(self, self._update)
-        self.separated: Stage[Separated] = Stage(self, self._update)
-        shown: dict[PreparationStep, Stage[Any]] = {SOUND: self.sound, LIPS: self.lips}
-        self._preparation: dict[PreparationStep, Stage[Any]] = {
-            step: shown.get(step) or Stage(self, self._update) for step in STEPS
+        self.sound: BackgroundStage[Sound] = BackgroundStage(self, self._update)
+        self.lips: BackgroundStage[dict[int, Lips]] = BackgroundStage(self, self._update)
+        self.activities: BackgroundStage[dict[int, Activity]] = BackgroundStage(self, self._update)
+        self.solo: BackgroundStage[dict[int, Sequence[Segment]]] = BackgroundStage(
+            self, self._update
+        )
+        self.references: BackgroundStage[dict[int, SlicedArray]] = BackgroundStage(
+            self, self._update
+        )
+        self.separated: BackgroundStage[Separated] = BackgroundStage(self, self._update)
+        shown: dict[PreparationStep, BackgroundStage[Any]] = {SOUND: self.sound, LIPS: self.lips}
+        self._preparation: dict[PreparationStep, BackgroundStage[Any]] = {
+            step: shown.get(step) or BackgroundStage(self, self._update) for step in STEPS
         }
-        self.stages: tuple[Stage[Any], ...] = (
+        self.stages: tuple[BackgroundStage[Any], ...] = (
             *self._preparation.values(),
             *(self.activities, self.solo, self.references, self.separated),
         )

@@ -107,7 +107,7 @@ class Job(QObject):
             ending()
 
 
-class Stage(Generic[T]):
+class BackgroundStage(Generic[T]):
     """A value that a job keeps up with a key. The old value stays until the new one is there."""
 
     def __init__(self, parent: QObject, on_change: Callable[[], None]) -> None:

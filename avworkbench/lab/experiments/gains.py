@@ -83,7 +83,7 @@ def oracle(mixture: np.ndarray, sources: np.ndarray, rate: int) -> np.ndarray:
     return stft.synthesise(mask * stft.analyse(mixture, *frames), 0, len(mixture))[:, 0]
 
 
-class Separator:
+class TrainedMethods:
     """Holds the talkers' models, so that whatever a method learns is learned once."""
 
     def __init__(self, settings: GainsSettings, talkers: Sequence[TalkerClips]) -> None:
@@ -155,8 +155,8 @@ def run_gains(settings: GainsSettings, splits: tuple[Split, Split], progress: Pr
     shape = [(len(talker.train), talker.sentences) for talker in talkers]
     journal = Journal(settings.file(JOURNAL), fingerprint((deciding, shape), files))
     pairs = draw_pairs(*talkers, settings.mixtures, settings.seed)
-    separator = Separator(settings, talkers)
-    example = separator.estimates(pairs[0], EXAMPLE_SIR_DB, progress.part(0.2, 0.35, "Learning"))
+    methods = TrainedMethods(settings, talkers)
+    example = methods.estimates(pairs[0], EXAMPLE_SIR_DB, progress.part(0.2, 0.35, "Learning"))
     example[CLEAN] = sounds_of(pairs[0].utterances, settings.rate)[:, 0]
 
     recognising: dict[str, Piece] = {}
@@ -166,10 +166,10 @@ def run_gains(settings: GainsSettings, splits: tuple[Split, Split], progress: Pr
         known = [pair for pair in pairs if lexicon.knows(sentences[pair.utterances[0].name])]
         for pair in known[: settings.recognise]:
             for sir_db in (*INPUT_SIRS_DB, None):
-                recognising[f"recognise {pair.number} {sir_db}"] = separator.recognising(
+                recognising[f"recognise {pair.number} {sir_db}"] = methods.recognising(
                     pair, sir_db, sentences[pair.utterances[0].name], lexicon
                 )
-    scoring = {f"score {pair.number}": separator.scoring(pair) for pair in pairs}
+    scoring = {f"score {pair.number}": methods.scoring(pair) for pair in pairs}
     # Recognising one level takes about as long as scoring two whole mixtures.
     middle = 0.35 + 0.6 * len(scoring) / (len(scoring) + 2 * len(recognising))
     rows = run_pieces(scoring, journal, settings.jobs, progress.part(0.35, middle, "Scoring"))

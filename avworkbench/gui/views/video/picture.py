@@ -52,7 +52,7 @@ class _Canvas(pg.ViewBox):
             self._on_drawn(Box(rect.x(), rect.y(), rect.width(), rect.height()))
 
 
-class Picture(pg.GraphicsView):
+class PictureView(pg.GraphicsView):
     def __init__(self, session: Session, index: int, path: Path) -> None:
         super().__init__(background=BACKGROUND)
         self.index, self.path = index, path

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QHBoxLayout, QSplitter, QVBoxLayout, QWidget
 
 from avworkbench.errors import WorkbenchError
 from avworkbench.gui.state.session import Session
-from avworkbench.gui.views.video.picture import Picture
+from avworkbench.gui.views.video.picture import PictureView
 from avworkbench.gui.views.widgets.controls import (
     KeyboardFilter,
     NumberBox,
@@ -35,7 +35,7 @@ def _remove(session: Session, index: int) -> None:
 class _Captioned(QWidget):
     def __init__(self, session: Session, index: int, path: Path) -> None:
         super().__init__()
-        self.picture = Picture(session, index, path)
+        self.picture = PictureView(session, index, path)
         self.offset = NumberBox("Picture offset", -MAX_OFFSET_S, MAX_OFFSET_S, 0.04, 3, " s")
         self.offset.setToolTip("Show this picture later (+) or earlier (−) against the sound")
         self.offset.valueChanged.connect(
@@ -68,10 +68,10 @@ class Pictures(QSplitter):
         session.document.changed.connect(self._follow_project)
 
     @property
-    def pictures(self) -> list[Picture]:
+    def pictures(self) -> list[PictureView]:
         return [each.picture for each in self.captioned]
 
-    def of(self, talker: Talker | None) -> Picture:
+    def of(self, talker: Talker | None) -> PictureView:
         """The picture that shows a talker, or the first."""
         return self.pictures[talker.video if talker else 0]
 
