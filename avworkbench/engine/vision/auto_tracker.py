@@ -24,6 +24,9 @@ TINY_FACES_EVERY_S = 10.0
 """Tiny faces cost the most to find. They are looked for only this often while a face that is
 `CLOSE_UP_SHARE` of the picture's shorter side is on show."""
 SMALLEST_TILE = 160
+FIRST_VIEWS = 6
+VIEW_EVERY_S = 1.5
+"""A face's look is noted in every block at first, and then only this often."""
 
 
 class _Track:
@@ -36,6 +39,7 @@ class _Track:
         self.cropper.pending.append(tracker.observation())
         self.ended = False
         self._held: list[Observation] = []
+        self._noted_s = -inf
         self._note(tracker)
 
     @property
@@ -51,12 +55,13 @@ class _Track:
             elif picture.time_s - self.tracker.found_in.time_s > HOLD_S:
                 self.ended = True
                 break
-        if block and self.tracker.found_in.number >= block[0].number:
+        since_s = self.tracker.fitted_in.time_s - self._noted_s
+        if since_s > (VIEW_EVERY_S if self.summary.samples >= FIRST_VIEWS and self.found else 0):
             self._note(self.tracker)
 
     def extend_back(self, mesh: Network, earlier: list[Picture], others: list["_Track"]) -> None:
         """To where the face is lost, or where another track has it."""
-        tracker = FaceTracker(mesh, self.tracker.found_in, self.tracker.landmarks)
+        tracker = FaceTracker(mesh, self.tracker.fitted_in, self.tracker.landmarks)
         observations = self.cropper.pending
         for picture in reversed(earlier):
             seen = tracker.step(picture)
@@ -82,6 +87,7 @@ class _Track:
         return segment
 
     def _note(self, tracker: FaceTracker) -> None:
+        self._noted_s = max(self._noted_s, tracker.fitted_in.time_s)
         in_profile = yaw_degrees(tracker.landmarks.points) > PROFILE_DEGREES
         self.summary.add_face(tracker.pose, tracker.embedding(), bool(in_profile))
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from avworkbench.engine.vision.crop_features import read_crops
+from avworkbench.engine.vision.crop_features import CropReading, read_crops
 from avworkbench.engine.vision.cuts import find_cuts, find_frozen
 from avworkbench.engine.vision.dct import zigzag_dct
 from avworkbench.engine.vision.face_tracker import HELD_CONFIDENCE, Observation
@@ -19,6 +19,9 @@ BOX_OFFSET = -0.002 + 0.003j
 """From the middle of the lips to that of the box, as the crops of version 1 models had it."""
 SMOOTHING_S = 0.04
 """Takes the landmarks' jitter out of the box, so that a still mouth gives still crops."""
+DETAIL_GAIN = 0.75
+"""Between two fits of the mesh, the features take this share of the movement that the crops show
+beyond a straight line. Less than all of it, since the crops' reading has errors of its own."""
 CONTEXT = 12
 """How many observations on either side bear on a frame's box, cut and freezing."""
 COVERED_LOGIT, COVERED_DROP = -3.0, 10.0
@@ -68,7 +71,8 @@ class Cropper:
             return None
         around = self._past + self.pending
         due = slice(len(self._past), len(self._past) + count)
-        self._past = around[: due.stop][-CONTEXT:]
+        anchor = next(index for index in reversed(range(due.stop)) if not around[index].carried)
+        self._past = around[min(anchor, max(due.stop - CONTEXT, 0)) : due.stop]
         del self.pending[:count]
         return Segment(around[due.start].picture.number, self._crop(around, due))
 
@@ -82,15 +86,25 @@ class Cropper:
             cuts[1:] |= meshed[1:] != meshed[:-1]
         cuts[0] |= not due.start
         shots = np.cumsum(cuts)
-        poses, lips, features = _measure(around, meshed, slice(due.start, due.stop + 1))
+        # Each frame lies between two anchors: observations that were not carried.
+        anchors = np.flatnonzero([not each.carried for each in around])
+        first = anchors[anchors <= due.start][-1]
+        last = min(anchors[anchors >= due.stop], default=len(around) - 1)
+        poses, lips, features = _measure(around, anchors, slice(first, last + 1))
         if not self._drawn:
             poses[:, 0] += poses[:, 1] * self._mean_lips(lips, shots, due)
+        poses = _interpolated(poses, times_s, anchors, shots)
 
         frames = [
             (index, time_s, grey)
             for index, (picture, *_) in enumerate(around[due], due.start)
             for time_s, grey in ((picture.time_s, picture.grey), *picture.skipped)
         ]
+        lead, tail = (
+            [(index, times_s[index], around[index].picture.grey)] * bool(outside)
+            for index, outside in ((first, first < due.start), (last, last >= due.stop))
+        )
+        kept, frames = slice(len(lead), len(lead) + len(frames)), lead + frames + tail
         before, frames_s = (np.array([frame[part] for frame in frames]) for part in (0, 1))
         centres, axes = _smoothed(poses, times_s, frames_s, shots[before, None] == shots).T
         boxes = self._framing.boxes(centres, axes)
@@ -98,20 +112,25 @@ class Cropper:
         regions, crops = map(np.array, zip(*map(mouth_pictures, greys, boxes, turns), strict=True))
 
         skipped = frames_s > times_s[before]
-        after = np.minimum(before + skipped, len(around) - 1)
-        after -= cuts[after] & (after > before)
-        share = (frames_s - times_s[before]) / np.maximum(times_s[after] - times_s[before], 1e-9)
-        features = features[before] + share[:, None] * (features[after] - features[before])
+        estimated, mouth_logits = read_crops(self._crop_weights, crops)
+        detail = DETAIL_GAIN * estimated
+        fitted = np.flatnonzero(np.isfinite(features[before, 0]) & ~skipped)
+        features = detail + _interpolated(
+            features[before] - detail, frames_s, fitted, shots[before]
+        )
+        features[~meshed[before]] = np.nan
+        features, before = features[kept], before[kept]
         confidence = np.array([each.confidence for each in around], np.float32)[before]
-        self._check_against_crops(features, confidence, crops, meshed[before])
+        reading = CropReading(estimated[kept], mouth_logits[kept])
+        self._check_against_crops(features, confidence, reading, meshed[before])
         features[find_frozen(times_s, changes.max(axis=1))[before]] = np.nan
         return Lips(
-            times_s=frames_s,
-            boxes=boxes.astype(np.float32),
+            times_s=frames_s[kept],
+            boxes=boxes[kept].astype(np.float32),
             confidence=confidence,
-            cuts=cuts[before] & ~skipped,
-            crops=crops,
-            dct=zigzag_dct(regions, PAPER_DCT_TERMS),
+            cuts=cuts[before] & ~skipped[kept],
+            crops=crops[kept],
+            dct=zigzag_dct(regions[kept], PAPER_DCT_TERMS),
             features=features.astype(np.float32),
         )
 
@@ -126,17 +145,17 @@ class Cropper:
         return means
 
     def _check_against_crops(
-        self, features: np.ndarray, confidence: np.ndarray, crops: np.ndarray, meshed: np.ndarray
+        self, features: np.ndarray, confidence: np.ndarray, reading: CropReading, meshed: np.ndarray
     ) -> None:
         """Fills in a drawn box's features where it has no face, and drops a covered mouth's."""
-        estimated, mouth_logits = read_crops(self._crop_weights, crops)
+        estimated, mouth_logits = reading
         if self._drawn:
             # The user's word that this is a mouth stands for as long as the box is followed.
             wanted = ~meshed & ((confidence > HELD_CONFIDENCE) | (mouth_logits > 0))
             features[wanted] = estimated[wanted]
         else:
             self._logit_sum += float(mouth_logits.sum())
-            self._frames += len(crops)
+            self._frames += len(mouth_logits)
             covered = mouth_logits < min(
                 COVERED_LOGIT, self._logit_sum / self._frames - COVERED_DROP
             )
@@ -144,13 +163,13 @@ class Cropper:
 
 
 def _measure(
-    around: Sequence[Observation], has_points: np.ndarray, wanted: slice
+    around: Sequence[Observation], anchors: np.ndarray, wanted: slice
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each observation's pose, where its lips lie within that, and the features of those wanted."""
+    """Each anchor's pose, where its lips lie within that, and the features of those wanted."""
     lips = np.full(len(around), np.nan, complex)
     poses = np.array([each.pose or (0, 1) for each in around], complex)
     features = np.full((len(around), FEATURES), np.nan, np.float32)
-    meshed = np.flatnonzero(has_points)
+    meshed = anchors[[around[index].points is not None for index in anchors.tolist()]]
     if not len(meshed):
         return poses, lips, features
     points = np.array([around[index].points for index in meshed.tolist()])
@@ -162,6 +181,21 @@ def _measure(
         patches = np.array(list(map(mouth_patch, greys, points[read])))
         features[meshed[read]] = lip_features(points[read], patches)
     return poses, lips, features
+
+
+def _interpolated(
+    values: np.ndarray, times_s: np.ndarray, known: np.ndarray, shots: np.ndarray
+) -> np.ndarray:
+    """Rows of `values`, linear between those numbered in `known`, and level up to a cut."""
+    if not len(known):
+        return values
+    rows = np.arange(len(values))
+    before = known[np.maximum(np.searchsorted(known, rows, "right") - 1, 0)]
+    after = known[np.minimum(np.searchsorted(known, rows), len(known) - 1)]
+    after = np.where(shots[after] == shots, after, before)
+    before = np.where(shots[before] == shots, before, after)
+    share = (times_s - times_s[before]) / np.maximum(times_s[after] - times_s[before], 1e-9)
+    return values[before] + share[:, None] * (values[after] - values[before])
 
 
 def _smoothed(

@@ -17,6 +17,10 @@ SETTLING_PASSES = 3
 SURE_LOGIT = 12.0
 HELD_CONFIDENCE = 0.2
 """For a box that stays where its mouth was last seen."""
+FIT_EVERY_S = 0.12
+"""The mesh costs more than all else, so the pictures between its fits are read from their crops."""
+FAST_FACES_PER_S = 0.5
+"""A head that moves faster is fitted in every picture, since its path cannot be interpolated."""
 
 
 class Observation(NamedTuple):
@@ -29,6 +33,8 @@ class Observation(NamedTuple):
     points: np.ndarray | None
     pose: Pose | None = None
     """Where the face is taken to be when there are no landmarks."""
+    carried: bool = False
+    """The mesh passed over this picture, and `points` are those of the last one that it fitted."""
 
     @property
     def face(self) -> Pose:
@@ -38,9 +44,12 @@ class Observation(NamedTuple):
 class FaceTracker:
     def __init__(self, mesh: Network, picture: Picture, landmarks: Landmarks) -> None:
         self.landmarks = landmarks
+        self.fitted_in = picture
+        """The picture to which `landmarks` belong."""
         self.found_in = picture
-        """The latest picture in which the face was found, to which `landmarks` belong."""
+        """The latest picture that is taken to show the face."""
         self._mesh = mesh
+        self._fast = self._changed = False
         self._previous = picture
         self._changes: deque[float] = deque(maxlen=NEIGHBOURS)
 
@@ -59,12 +68,13 @@ class FaceTracker:
         return face_pose(self.landmarks.points)
 
     def embedding(self) -> np.ndarray:
-        return embed_face(self.found_in.grey, self.landmarks.points)
+        return embed_face(self.fitted_in.grey, self.landmarks.points)
 
     def observation(self, change: tuple[float, float] = (0.0, 1.0)) -> Observation:
         """Of the latest picture in which the face was found."""
         confidence = min(0.4 + 0.6 * self.landmarks.logit / SURE_LOGIT, 1.0)
-        return Observation(self.found_in, confidence, change, self.landmarks.points)
+        carried = self.found_in is not self.fitted_in
+        return Observation(self.found_in, confidence, change, self.landmarks.points, None, carried)
 
     def step(self, picture: Picture) -> Observation:
         """Where the face is lost, or has become someone else's, its last pose is held."""
@@ -73,7 +83,11 @@ class FaceTracker:
         jumped = was_lost or may_be_cut(change[0], self._changes)
         self._previous = picture
         self._changes.append(change[0])
-        if not (was_lost or any(change)):
+        self._changed |= any(change)
+        if not (jumped or self._fast) and self._may_carry(picture):
+            self.found_in = picture
+            return self.observation(change)
+        if not (was_lost or self._changed):
             found = last
         else:
             found = fit_landmarks(self._mesh, picture.grey, last.extent)
@@ -84,8 +98,17 @@ class FaceTracker:
             followed = self.embedding() @ embed_face(picture.grey, found.points) > SAME_IN_PLACE
         if not followed:
             return Observation(picture, HELD_CONFIDENCE, change, None, self.pose)
-        self.landmarks, self.found_in = found, picture
+        moved = abs(found.extent.centre - last.extent.centre) / last.extent.size
+        self._fast = moved > FAST_FACES_PER_S * abs(picture.time_s - self.fitted_in.time_s)
+        self._changed = False
+        self.landmarks, self.fitted_in, self.found_in = found, picture, picture
         return self.observation(change)
+
+    def _may_carry(self, picture: Picture) -> bool:
+        """Only forwards, since a track must begin with a fit."""
+        # Fits keep to the video's clock, so that they do not depend on where tracking began.
+        fitted, now = ((each.time_s + 0.005) // FIT_EVERY_S for each in (self.fitted_in, picture))
+        return fitted == now and picture.number > self.fitted_in.number
 
 
 def _moved_far(before: Pose, after: Pose) -> bool:

@@ -102,7 +102,7 @@ class _BoxTracker:
             assert self.face is not None
             self._pose = self.face.pose
             self._template = TemplateTracker(
-                self.face.found_in.grey, self._pose.place(self._square)
+                self.face.fitted_in.grey, self._pose.place(self._square)
             )
         change = face_change(self._previous.grey, picture.grey, self._pose)
         # A user's box never vanishes: while its target is lost, it stays where it was, in doubt.

@@ -172,8 +172,16 @@ def test_at_50_frames_a_second_every_frame_has_its_features(faces, plain, tmp_pa
     (lips,) = find_mouths(write(tmp_path / "fast.mp4", doubled, rate=50))
     opening = lips.features[:][:, 0]
     assert lips.seen.sum() == len(opening) == 100
-    assert np.corrcoef(opening[::2], plain[1][0].features[:50][:, 0])[0, 1] > 0.98
-    np.testing.assert_allclose(opening[1:-1:2], (opening[:-2:2] + opening[2::2]) / 2, atol=1e-5)
+    for showing in (opening[::2], opening[1::2]):
+        assert np.corrcoef(showing, plain[1][0].features[:50][:, 0])[0, 1] > 0.98
+
+
+def test_features_between_fits_of_the_mesh_follow_those_of_a_fit_in_every_frame(plain, monkeypatch):
+    monkeypatch.setattr("avworkbench.engine.vision.cropping.DETAIL_GAIN", 0)
+    straight = find_mouths(plain[0])
+    monkeypatch.setattr("avworkbench.engine.vision.face_tracker.FIT_EVERY_S", 0.01)
+    for lips, lines, dense in zip(plain[1], straight, find_mouths(plain[0]), strict=True):
+        assert opening_correlation(lips, dense) > max(opening_correlation(lines, dense), 0.9)
 
 
 def test_a_frozen_picture_has_no_features_but_a_still_listener_has(faces, tmp_path):
