@@ -25,6 +25,9 @@ VIDEO_SUFFIXES = (
 )
 # A face seen for this share of the main one's time could be the talker just as well.
 RIVAL_SHARE = 0.5
+NOTABLE_LOSS_S = 1.0
+NOTABLE_CLIP_LOSS_S = 0.2
+"""Less than in a recording, since a clip is short and should show its face throughout."""
 
 
 def list_clips(paths: Iterable[Path]) -> list[Path]:
@@ -47,10 +50,11 @@ def list_clips(paths: Iterable[Path]) -> list[Path]:
     return found
 
 
-def warn_of_absence(path: Path, who: str, lips: Lips) -> None:
+def warn_of_absence(path: Path, who: str, lips: Lips, least_s: float = NOTABLE_LOSS_S) -> None:
     """Damage that a decoder passes over shows only as this."""
-    if len(absences := runs(~lips.seen)):
-        start_s, stop_s = lips.times_s[np.minimum(absences[0], len(lips.times_s) - 1)]
+    spans_s = lips.times_s[np.minimum(runs(~lips.seen), len(lips.times_s) - 1)]
+    if absences := [(start, stop) for start, stop in spans_s if stop - start >= least_s]:
+        start_s, stop_s = absences[0]
         more = f", nor in {len(absences) - 1} later span(s)" * (len(absences) > 1)
         log.warning("%s: %s cannot be seen from %.1f to %.1f s%s", path, who, start_s, stop_s, more)
 
@@ -65,7 +69,7 @@ def read_utterance(path: Path, progress: Progress = SILENT) -> Utterance:
         raise WorkbenchError(f"{path}: no face was found")
     if len(faces) > 1 and faces[1].seen.sum() > RIVAL_SHARE * faces[0].seen.sum():
         raise WorkbenchError(f"{path}: shows {len(faces)} faces, but must show one talker alone")
-    warn_of_absence(path, "the face", faces[0])
+    warn_of_absence(path, "the face", faces[0], NOTABLE_CLIP_LOSS_S)
     # In memory, since hundreds of takes must not hold a temporary file each.
     return Utterance(sound, recording.rate, faces[0].excerpt(), path.name)
 
