@@ -13,6 +13,7 @@ import pytest
 from avworkbench.engine.av.active_speaker.segments import Segment
 from avworkbench.engine.methods.curves import GainCurve
 from avworkbench.engine.methods.protocol import MethodSettings
+from avworkbench.engine.methods.wiener.augment import varied
 from avworkbench.engine.vision.activity import Thresholds
 from avworkbench.engine.vision.boxes import Box, Keyframe
 from avworkbench.errors import WorkbenchError
@@ -115,6 +116,23 @@ def test_a_version_1_speaker_model_gets_the_features_that_the_mesh_would_give(tm
     )
     np.testing.assert_array_equal(migrated.lips.crops, true.lips.crops)
     assert np.corrcoef(migrated.lips.features[:, 0], true.lips.features[:, 0])[0, 1] > 0.8
+
+
+def test_a_version_1_paper_model_is_refitted_to_bear_another_trackers_boxes(tmp_path):
+    current = RELEASED / "version2.avspeaker"
+    old = rewritten(
+        current,
+        tmp_path / "old.avspeaker",
+        header=lambda text: json.dumps(json.loads(text) | {"version": 1}),
+    )
+    lips = SpeakerModel.load(current).utterances()[0].lips
+    moved = replace(lips, dct=varied(lips, np.random.default_rng(5)).dct)
+
+    def upset(path):
+        model = SpeakerModel.load(path).wiener(True)
+        return np.std(model.estimate(moved, lips.times_s) - model.estimate(lips, lips.times_s))
+
+    assert upset(old) < upset(current) / 2
 
 
 def test_a_speaker_model_keeps_its_takes_and_refits_when_the_recipe_changes(

@@ -62,10 +62,14 @@ class SpeakerModel:
     duration_s: float
     utterances: Callable[[], Sequence[Utterance]] = field(repr=False)
     _wiener: dict[bool, WienerModel] = field(repr=False)
+    _reframed: bool = False
+    """Its mouths were boxed by the tracker of version 1."""
 
     def wiener(self, paper: bool, progress: Progress = SILENT) -> WienerModel:
         if paper not in self._wiener:
-            self._wiener[paper] = train_wiener(self.utterances(), paper=paper, progress=progress)
+            self._wiener[paper] = train_wiener(
+                self.utterances(), paper=paper, progress=progress, reframed=self._reframed
+            )
         return self._wiener[paper]
 
     @staticmethod
@@ -82,17 +86,20 @@ class SpeakerModel:
         with open_archive(Path(path), FORMAT) as archive:
             header = archive.content(_Header)
             duration_s = sum(utterance.samples / utterance.rate for utterance in header.takes)
+            reframed = archive.version == 1
             wiener = {
                 paper: WienerModel.from_arrays(archive.arrays(folder), paper)
                 for paper, folder in WIENER_FOLDERS.items()
-                if header.wiener_recipe == RECIPE
+                if header.wiener_recipe == RECIPE and not (paper and reframed)
             }
 
         def utterances() -> list[Utterance]:
             with open_archive(Path(path), FORMAT) as archive:
                 return [_read_utterance(archive, *numbered) for numbered in enumerate(header.takes)]
 
-        return SpeakerModel(header.fingerprint, len(header.takes), duration_s, utterances, wiener)
+        return SpeakerModel(
+            header.fingerprint, len(header.takes), duration_s, utterances, wiener, reframed
+        )
 
     def save(self, path: str | os.PathLike[str], progress: Progress = SILENT) -> None:
         check_speaker_target(Path(path))

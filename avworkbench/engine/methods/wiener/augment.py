@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from avworkbench.engine.vision.lips import CROP_PIXELS, Lips
+from avworkbench.engine.vision.dct import zigzag_dct
+from avworkbench.engine.vision.lips import CROP_PIXELS, PAPER_DCT_TERMS, REGION_PIXELS, Lips
 
 SHIFT_SHARE = 0.04
 ZOOM_SHARE = 0.08
@@ -24,8 +25,13 @@ def varied(lips: Lips, random: np.random.Generator) -> Lips:
     zoom = np.exp(random.normal(0, ZOOM_SHARE))
     down, across = (_resampling(shift, zoom) for shift in random.normal(0, SHIFT_SHARE, 2))
     frame_s = np.diff(lips.times_s, prepend=lips.times_s[0])
+    crops = lips.crops[:]
+    moved = down @ crops @ across.T
+    # The region itself is not kept, but its first terms change just as the crop's do.
+    dct_change = zigzag_dct(moved - crops, PAPER_DCT_TERMS) * (REGION_PIXELS / CROP_PIXELS)
     return replace(
         lips,
-        crops=(down @ lips.crops[:] @ across.T + 0.5).astype(np.uint8),
+        crops=(moved + 0.5).astype(np.uint8),
+        dct=lips.dct[:] + dct_change,
         cuts=lips.cuts | (random.random(len(frame_s)) < CUTS_PER_S * frame_s),
     )

@@ -77,8 +77,12 @@ class WienerModel:
 
 
 def train_wiener(
-    utterances: Sequence[Utterance], *, paper: bool, progress: Progress
+    utterances: Sequence[Utterance], *, paper: bool, progress: Progress, reframed: bool = False
 ) -> WienerModel:
+    """`reframed` says that another tracker boxed the utterances than will box the recording.
+
+    The paper's raw DCT is upset by a fraction of a pixel, so it then learns from varied boxes too.
+    """
     spectra = []
     for index, utterance in enumerate(utterances):
         progress(0.2 * index / len(utterances))
@@ -94,7 +98,7 @@ def train_wiener(
             f"{MIN_TRAINING_S:g} s, and a minute or more for good results"
         )
     # Neighbouring frames are nearly alike, so a sample of them teaches as much as all.
-    rounds = 1 if paper else int(np.clip(4 * TRAINING_FRAMES // total, 2, 16))
+    rounds = 1 if paper and not reframed else int(np.clip(4 * TRAINING_FRAMES // total, 2, 16))
     share = min(TRAINING_FRAMES / total, MOST_USES_OF_A_FRAME, rounds) / rounds
     random = np.random.default_rng(0)
 
