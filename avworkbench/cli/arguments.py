@@ -67,7 +67,7 @@ def build_parser() -> Parser:
     )
     separate.set_defaults(run="commands:separate")
     separate.add_argument("videos", nargs="+", type=Path, metavar="VIDEO", help="or one project")
-    add_output(separate, "DIR", "where to write <stem>.speakerN.wav")
+    add_output(separate, "DIR", "where to write <stem>.speakerN.wav and <stem>.rest.wav")
     _add_recording_options(separate)
     _add_method_options(separate)
 

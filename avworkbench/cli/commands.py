@@ -12,7 +12,7 @@ from avworkbench.media.atomic import check_targets
 from avworkbench.workflow import api
 from avworkbench.workflow.batch import BatchRun, State
 from avworkbench.workflow.demo import demo_project
-from avworkbench.workflow.export.result import Result, sound_format
+from avworkbench.workflow.export.result import Result, rest_path, sound_format
 from avworkbench.workflow.stages.enrolment import train_and_save
 from avworkbench.workflow.stages.pipeline import Pipeline
 from avworkbench.workflow.storage.cache import LIMIT_BYTES, cache_bytes, cache_folder, trim_cache
@@ -99,4 +99,4 @@ def _report(result: Result, written: list[Path]) -> None:
     for note in result.notes:
         print(f"avworkbench: {note}", file=sys.stderr)
     print(f"Separated {len(written)} talker(s) with {result.method}:")
-    print(*written, sep="\n")
+    print(*written, rest_path(result.project.stem, written[0].parent, written[0].suffix), sep="\n")

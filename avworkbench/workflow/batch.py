@@ -11,6 +11,7 @@ from avworkbench.errors import WorkbenchError
 from avworkbench.media.atomic import check_targets, write_text
 from avworkbench.progress import Progress
 from avworkbench.workflow import api
+from avworkbench.workflow.export.result import rest_path, sound_format
 from avworkbench.workflow.stages.clips import list_clips
 from avworkbench.workflow.storage.archive import from_json
 from avworkbench.workflow.storage.cache import digest
@@ -32,7 +33,7 @@ class BatchRun:
         self._output, self._options, self._format = output, options, format
         self._stems: dict[str, Path] = {}
         self._done: dict[str, list[str]] = {}
-        """The files written, under a digest of the video and the settings that they came from."""
+        """The talkers' files, under a digest of the video and the settings that they came from."""
         check_targets([output / LEDGER])
         # Without a readable ledger, nothing counts as done.
         with suppress(OSError, ValueError):
@@ -44,7 +45,9 @@ class BatchRun:
             return State.FAILED, (f"its outputs would replace those of {first.name}; rename it",)
         models = [stamp(Path(model)) for model in self._options.get("speakers", ())]
         key = digest(stamp(video), models, self._options, self._format)
-        if key in self._done and all((self._output / name).is_file() for name in self._done[key]):
+        talkers = [self._output / name for name in self._done.get(key, ())]
+        rest = rest_path(video.stem, self._output, sound_format(self._format).suffix)
+        if talkers and all(path.is_file() for path in (*talkers, rest)):
             return State.SKIPPED, ()
         try:
             result = api.separate(video, **self._options, progress=progress.part(0, 0.9).relay)

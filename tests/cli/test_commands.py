@@ -46,6 +46,7 @@ def test_the_demo_runs_from_any_folder_with_no_qt(tmp_path):
     assert done.returncode == 0, done.stderr
     assert "SI-SDR" in done.stdout and "synthetic" in done.stdout
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == [
+        "demo.rest.wav",
         "demo.speaker1.wav",
         "demo.speaker2.wav",
     ]
@@ -146,6 +147,8 @@ def test_batch_goes_past_a_bad_file_and_skips_finished_ones(two_microphone_video
     assert summary() == "2 separated, 0 already done, 2 failed"
     assert summary() == "0 separated, 2 already done, 2 failed"
     (tmp_path / "out/c.speaker2.wav").unlink()
+    assert summary() == "1 separated, 1 already done, 2 failed"
+    (tmp_path / "out/c.rest.wav").unlink()
     assert summary() == "1 separated, 1 already done, 2 failed"
     (folder / "c.mkv").unlink()
     assert summary("--gain", "h3") == "1 separated, 0 already done, 2 failed"

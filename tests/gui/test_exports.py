@@ -10,6 +10,7 @@ from avworkbench.media.sound import read_sound
 def test_the_selection_is_exported_as_a_flac_remix(demo_user, tmp_path):
     user = demo_user
     user.click(user.window.docks.talkers.cards[0].mute)
+    user.click(user.window.docks.talkers.rest.mute)
     user.session.transport.select((2, 3))
 
     def fill(dialog):
@@ -26,6 +27,36 @@ def test_the_selection_is_exported_as_a_flac_remix(demo_user, tmp_path):
     np.testing.assert_allclose(
         samples, user.session.analysis.result.sources[2 * rate : 3 * rate, 1], atol=1e-6
     )
+
+
+def test_the_rest_is_heard_remixed_and_exported_like_a_talker(demo_user, tmp_path):
+    user, card, lanes = (
+        demo_user,
+        demo_user.window.docks.talkers.rest,
+        demo_user.window.timeline.lanes,
+    )
+    quiet = lanes.renderer.drawn.lanes[lanes.lanes[-1].id].values
+    user.press("Alt+3", "Shift+R")
+    user.settle()
+    assert user.session.transport.monitor == lanes.lanes[-1].monitor and card.solo.isChecked()
+    assert lanes.renderer.drawn.lanes[lanes.lanes[-1].id].values.mean() > quiet.mean() + 20
+    user.type_into(card.level.box, "-20")
+
+    def remix(dialog):
+        dialog.what.setCurrentIndex(1)
+        dialog.accept()
+
+    for answer in (tmp_path, remix):
+        user.will_answer(answer)
+        user.press("Ctrl+Shift+E")
+        user.settle()
+    first, second, rest, remixed = (
+        soundfile.read(tmp_path / f"demo.{name}.wav")[0]
+        for name in ("speaker1", "speaker2", "rest", "remix")
+    )
+    mixture = user.session.analysis.recording.mixture[:][:, 0]
+    np.testing.assert_allclose(first + second + rest, mixture, atol=1e-6)
+    np.testing.assert_allclose(first + second + rest / 10, remixed, atol=1e-6)
 
 
 def test_exporting_again_asks_before_replacing(demo_user, tmp_path):

@@ -59,12 +59,14 @@ def test_open_listen_bend_export_and_repeat_from_the_command_line(user, tmp_path
     assert (
         run(["separate", str(tmp_path / "job.avproject"), "-o", str(tmp_path / "cli")], None) == 0
     )
-    for number in (1, 2):
-        name = f"an interview.speaker{number}.wav"
+    for track in ("speaker1", "speaker2", "rest"):
+        name = f"an interview.{track}.wav"
         exported = soundfile.read(tmp_path / "window" / name)[0]
         np.testing.assert_array_equal(exported, soundfile.read(tmp_path / "cli" / name)[0])
     truths = [resource(f"demo/demo.speaker{number}.flac") for number in (1, 2)]
-    assert all(s.sir_db > 8 for s in avworkbench.score(sorted(tmp_path.glob("window/*")), truths))
+    assert all(
+        s.sir_db > 8 for s in avworkbench.score(sorted(tmp_path.glob("window/*.speaker*")), truths)
+    )
     assert not user.failures
 
 

@@ -41,6 +41,19 @@ def separates(estimates, sources):
     )
 
 
+def adds_up(result):
+    mixture = result.recording.mixture[:][:, 0]
+    return np.allclose(result.sources.sum(axis=1) + result.rest, mixture, atol=1e-6)
+
+
+@pytest.mark.parametrize(("method", "gain"), [("wiener", "h3"), ("gate", "h1"), ("neural", "h1")])
+def test_the_talkers_and_the_rest_add_up_to_the_mixture(short, tmp_path, method, gain):
+    result = avworkbench.separate(short[0], speakers=MODELS, method=method, gain=gain, steps=0)
+    assert [path.name for path in result.save(tmp_path)] == [f"both.speaker{n}.wav" for n in (1, 2)]
+    assert adds_up(result)
+    np.testing.assert_array_equal(soundfile.read(tmp_path / "both.rest.wav")[0], result.rest)
+
+
 def test_one_camera_on_everyone(short):
     video, _, sources, rate = short
     result = avworkbench.separate(video, **WIENER)
@@ -115,6 +128,7 @@ def test_two_microphones_keep_the_faces_order_and_the_first_ones_level(
     assert (result.sources * heard).sum(axis=0) / (heard**2).sum(axis=0) == pytest.approx(
         [1, 1], abs=0.2
     )
+    assert adds_up(result)
 
 
 def test_one_file_a_microphone_equals_one_file_with_both(short, tmp_path):
@@ -154,7 +168,8 @@ def test_sound_that_would_clip_is_turned_down_together_and_said(demo_result, tmp
     result = replace(
         demo_result, method_result=replace(demo_result.method_result, separation=separation)
     )
-    for form, gain in (("float", 1), ("wav16", 0.999 / np.abs(loud).max())):
+    peak = max(np.abs(loud).max(), np.abs(result.rest).max())
+    for form, gain in (("float", 1), ("wav16", 0.999 / peak)):
         written = np.stack(
             [soundfile.read(path)[0] for path in result.save(tmp_path, form)], axis=1
         )

@@ -17,7 +17,7 @@ from avworkbench.engine.methods.wiener.augment import varied
 from avworkbench.engine.vision.activity import Thresholds
 from avworkbench.engine.vision.boxes import Box, Keyframe
 from avworkbench.errors import WorkbenchError
-from avworkbench.workflow.project.document import Project, Settings, Snapshot, Talker, Video
+from avworkbench.workflow.project.document import Project, Rest, Settings, Snapshot, Talker, Video
 from avworkbench.workflow.project.file import load_project, missing_files, relink, save_project
 from avworkbench.workflow.stages import enrolment
 from avworkbench.workflow.storage import speaker
@@ -27,7 +27,7 @@ RELEASED = Path(__file__).parent / "released"
 
 
 def full_project(folder):
-    """Sets every field that version 1 has."""
+    """Sets every field that the format has."""
     curve = GainCurve("free", 0.3, 0.1, 0.7, ((0, 0.1), (1, 0.9)), 0.05)
     settings = Settings(
         MethodSettings("avbss", True, True, (300, 700)), GainCurve("h3"), ((7, curve),)
@@ -54,6 +54,7 @@ def full_project(folder):
         (talker,),
         settings,
         (Snapshot("first", Settings()),),
+        Rest(-6.0, True),
     )
 
 
@@ -87,9 +88,11 @@ def test_relinking_one_file_finds_those_that_moved_with_it(tmp_path):
     assert relink(lost, lost.videos[0].path, moved.videos[0].path) == moved
 
 
-def test_the_released_project_format_opens_whole(tmp_path):
-    expected = touch_all(full_project(tmp_path))
-    project, learned = load_project(Path(shutil.copy(RELEASED / "version1.avproject", tmp_path)))
+@pytest.mark.parametrize(("version", "rest"), [(1, Rest(muted=True)), (2, Rest(-6.0, True))])
+def test_the_released_project_formats_open_whole(tmp_path, version, rest):
+    expected = replace(touch_all(full_project(tmp_path)), rest=rest)
+    copy = shutil.copy(RELEASED / f"version{version}.avproject", tmp_path)
+    project, learned = load_project(Path(copy))
     assert project == expected and learned["abc"]["w"].tolist() == [1, 2]
 
 

@@ -31,6 +31,17 @@ class Patch:
     """`(frames, bands, talkers)` Wiener gains, before the curve."""
     shaped: Callable[[int, GainCurve], np.ndarray]
     """One talker's `(frames, bins)` spectra under a curve."""
+    unassigned: np.ndarray | None = None
+    """`(frames, bins)`: the rest before any curve, if the talkers are not masks on the mixture."""
+
+    def rest(self, curves: Sequence[GainCurve]) -> np.ndarray:
+        """`(frames, bins)`: what no talker has under these curves."""
+        shaped = sum(self.shaped(talker, curve) for talker, curve in enumerate(curves))
+        if self.unassigned is None:
+            return self.mixture - shaped
+        # Magnitudes do not add up as the sounds do, so only the curves' change is taken from them.
+        plain = sum(self.shaped(talker, GainCurve()) for talker in range(len(curves)))
+        return self.unassigned + (plain - shaped)
 
 
 class Separation(Protocol):
@@ -38,6 +49,20 @@ class Separation(Protocol):
 
     def render(self, start: int, stop: int, curves: Sequence[GainCurve]) -> np.ndarray:
         """`(stop - start, talkers)` samples, the same however the span is split."""
+
+
+def rest_of(mixture: np.ndarray, sources: np.ndarray) -> np.ndarray:
+    """`(samples, 1)`: what the `(samples, talkers)` sources leave of the mixture."""
+    # A product, since numpy sums a short last axis slowly.
+    return mixture - sources @ np.ones((sources.shape[1], 1), sources.dtype)
+
+
+def render_tracks(
+    separation: Separation, mixture: SlicedArray, start: int, stop: int, curves: Sequence[GainCurve]
+) -> np.ndarray:
+    """`(stop - start, talkers + 1)`: the talkers and then the rest, which add up to the mixture."""
+    sources = separation.render(start, stop, curves)
+    return np.hstack([sources, rest_of(read_padded(mixture, start, stop), sources)])
 
 
 def render_spectrally(
@@ -61,11 +86,29 @@ def render_spectrally(
 
 
 @dataclass(frozen=True, eq=False)
+class _Residual:
+    mixture: SlicedArray
+    sources: SlicedArray
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.mixture.shape
+
+    def __len__(self) -> int:
+        return len(self.mixture)
+
+    def __getitem__(self, span: slice) -> np.ndarray:
+        start, stop, _ = span.indices(len(self))
+        stop = max(start, stop)
+        return rest_of(self.mixture[start:stop], read_padded(self.sources, start, stop))
+
+
+@dataclass(frozen=True, eq=False)
 class Waveforms:
     """The result of a method that gives finished sources. H1 leaves them as they are.
 
-    A talker's Wiener gain is their share of all the estimates' power. Where the curve lowers it
-    the estimate is turned down, and where the curve raises it some mixture is let back in.
+    A talker's Wiener gain is their share of the power of all the estimates and the rest. Where the
+    curve lowers it the estimate is turned down, and where it raises it some mixture is let back in.
     """
 
     mixture: SlicedArray
@@ -73,10 +116,16 @@ class Waveforms:
     sources: SlicedArray
     rate: int
 
+    @property
+    def rest(self) -> SlicedArray:
+        """`(samples, 1)`, before any curve."""
+        return _Residual(self.mixture, self.sources)
+
     def on(self, grid: Grid) -> Patch:
         mixture, sources = grid.analyse(self.mixture)[..., 0], grid.analyse(self.sources)
+        rest = grid.analyse(self.rest)
         power = np.abs(sources) ** 2 + np.float32(1e-20)
-        gains = power / power.sum(axis=-1, keepdims=True)
+        gains = power / (power.sum(axis=-1, keepdims=True) + np.abs(rest) ** 2)
 
         def shaped(talker: int, curve: GainCurve) -> np.ndarray:
             if curve.is_identity:
@@ -86,7 +135,7 @@ class Waveforms:
             kept = np.minimum(wanted, raw)
             return sources[..., talker] * (kept / raw) + mixture * (wanted - kept)
 
-        return Patch(mixture, gains, shaped)
+        return Patch(mixture, gains, shaped, rest[..., 0])
 
     def render(self, start: int, stop: int, curves: Sequence[GainCurve]) -> np.ndarray:
         if all(curve.is_identity for curve in curves):

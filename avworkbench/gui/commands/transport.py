@@ -9,7 +9,7 @@ from avworkbench.gui.state.session import Session
 from avworkbench.gui.views.video.pictures import Pictures
 from avworkbench.gui.views.widgets.controls import literal
 from avworkbench.playback.output import output_devices
-from avworkbench.workflow.display.monitor import Monitor, Signal
+from avworkbench.workflow.display.monitor import REST_ALONE, Monitor, Signal
 from avworkbench.workflow.project.document import MAX_TALKERS
 
 SHORT_JUMP_S, LONG_JUMP_S = 1, 15
@@ -186,6 +186,16 @@ def _listen_menu(session: Session) -> Menu:
                 lambda: transport.monitor == Monitor(),
             ),
             *map(talker_command, range(MAX_TALKERS)),
+            Command(
+                "hear_rest",
+                "Listen to the rest",
+                lambda: transport.set_monitor(REST_ALONE),
+                ("Shift+R",),
+                None,
+                "Rest",
+                needs.result,
+                lambda: transport.monitor == REST_ALONE,
+            ),
             Command(
                 "hear_remix",
                 "Listen to the remix",

@@ -130,5 +130,6 @@ def _lanes_menu(session: Session) -> Menu:
             lane(Signal.GAIN, "Applied &gain"),
             lane(Signal.REMOVED, "What was &removed"),
             lane(Signal.TRUTH, "&True sources, when loaded"),
+            lane(Signal.REST, "The r&est"),
         ),
     )

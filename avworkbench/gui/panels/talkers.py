@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QToolButton, QVBoxLayout, QWidget
 
+from avworkbench.gui.panels.rest_card import RestCard
 from avworkbench.gui.panels.talker_card import TalkerCard
 from avworkbench.gui.state.session import Session
 from avworkbench.gui.views.widgets.controls import KeyboardFilter, scroller
@@ -22,6 +23,8 @@ class TalkersPanel(QWidget):
         self.setMinimumWidth(250)
         self._layout = QVBoxLayout(content := QWidget())
         self._layout.setContentsMargins(6, 6, 6, 6)
+        self.rest = RestCard(session)
+        self._layout.addWidget(self.rest)
         self._layout.addWidget(self.add)
         self._layout.addStretch()
         frame.addWidget(scroller(content))

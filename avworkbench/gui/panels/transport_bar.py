@@ -34,7 +34,7 @@ class TransportBar(QToolBar):
         self.addSeparator()
         self.addWidget(PlainLabel(" Listen to ", faint=True))
         talkers = (f"hear_{number}" for number in range(1, MAX_TALKERS + 1))
-        for name in ("hear_mixture", *talkers, "hear_remix", "match_loudness"):
+        for name in ("hear_mixture", *talkers, "hear_rest", "hear_remix", "match_loudness"):
             self._add_labelled(actions[name])
         spacer = QWidget()
         spacer.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)

@@ -102,8 +102,13 @@ class Session(QObject):
         self.document.changed.emit()
 
     def set_muted(self, key: int, muted: bool) -> None:
-        """Muting is a wish to hear the rest, so playback turns to the remix."""
+        """Muting is a wish to hear the others, so playback turns to the remix."""
         self.edit_talker("Mute a talker" if muted else "Unmute a talker", key, muted=muted)
+        self.transport.set_monitor(Monitor(Kind.ESTIMATE))
+
+    def set_rest_muted(self, muted: bool) -> None:
+        text = "Mute the rest" if muted else "Unmute the rest"
+        self.document.edit(text, self.project.with_rest(muted=muted))
         self.transport.set_monitor(Monitor(Kind.ESTIMATE))
 
     def edit_settings(self, text: str, settings: Settings) -> None:

@@ -18,7 +18,7 @@ class Display:
     range_db: float = 70.0
     waveforms: bool = True
     spectrograms: bool = True
-    signals: frozenset[Kind] = frozenset({Kind.MIXTURE, Kind.ESTIMATE, Kind.TRUTH})
+    signals: frozenset[Kind] = frozenset({Kind.MIXTURE, Kind.ESTIMATE, Kind.TRUTH, Kind.REST})
 
 
 class Viewport(QObject):

@@ -8,9 +8,9 @@ import numpy as np
 
 from avworkbench.engine.audio.loudness import loudness_lufs, matching_gain
 from avworkbench.engine.core.sliced import SlicedArray, read_padded
-from avworkbench.engine.methods.separation import Separation
+from avworkbench.engine.methods.separation import Separation, render_tracks
 from avworkbench.playback.source import Source
-from avworkbench.workflow.project.document import Project
+from avworkbench.workflow.project.document import REST_KEY, Project
 from avworkbench.workflow.stages.recording import Recording
 
 LOUDNESS_EXCERPTS = 10
@@ -23,24 +23,34 @@ class Signal(Enum):
     GAIN = "Gain"
     REMOVED = "Removed"
     TRUTH = "True source"
+    REST = "Rest"
 
 
 @dataclass(frozen=True)
 class Monitor:
     signal: Signal = Signal.MIXTURE
     solo: frozenset[int] = frozenset()
-    """Talker keys. With none, the estimates are heard as the user's remix."""
+    """Talker keys, or `REST_KEY`. With none, the estimates are heard as the user's remix."""
 
     def is_in(self, project: Project) -> bool:
         """False once an edit has taken away its talker, or their true source."""
         needs_truth = self.signal is Signal.TRUTH
-        return self.solo <= {t.key for t in project.talkers if t.reference or not needs_truth}
+        keys = {t.key for t in project.talkers if t.reference or not needs_truth}
+        return self.solo <= keys | {REST_KEY}
+
+    def plays(self, key: int, muted: bool) -> bool:
+        """The soloed tracks are heard, or else all but the muted."""
+        return key in self.solo if self.solo else not muted
+
+
+REST_ALONE = Monitor(Signal.ESTIMATE, frozenset({REST_KEY}))
 
 
 def remix_gains(project: Project, solo: frozenset[int] = frozenset()) -> np.ndarray:
-    """Each talker's level if they are heard: the soloed ones, or else all but the muted."""
-    audible = [t.key in solo if solo else not t.muted for t in project.talkers]
-    levels_db = np.array([talker.level_db for talker in project.talkers], np.float32)
+    """Each talker's level and then the rest's, or 0 for a track that is not heard."""
+    plays, rest = Monitor(Signal.ESTIMATE, solo).plays, project.rest
+    audible = [*(plays(t.key, t.muted) for t in project.talkers), plays(REST_KEY, rest.muted)]
+    levels_db = np.array([*(t.level_db for t in project.talkers), rest.level_db], np.float32)
     return 10 ** (levels_db / 20) * np.array(audible, np.float32)
 
 
@@ -66,10 +76,10 @@ def monitored_source(
             chosen = (r for r, on in zip(references, soloed, strict=True) if on and r is not None)
             silence = np.zeros(stop - start, np.float32)
             return sum((read_padded(array, start, stop)[:, 0] for array in chosen), silence)
-        sources = separation.render(start, stop, project.curves)
+        tracks = render_tracks(separation, recording.mixture, start, stop, project.curves)
         if monitor.signal is Signal.REMOVED:
-            return mixture(start, stop) - sources @ soloed
-        return sources @ gains
+            return mixture(start, stop) - tracks[:, :-1] @ soloed
+        return tracks @ gains
 
     return Source(read, recording.rate, recording.length)
 

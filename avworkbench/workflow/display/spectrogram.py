@@ -14,7 +14,7 @@ from avworkbench.engine.audio.mel import hz_to_mel, mel_to_hz
 from avworkbench.engine.audio.stft import Stft
 from avworkbench.engine.core.sliced import SlicedArray, read_padded
 from avworkbench.engine.methods.curves import GainCurve
-from avworkbench.engine.methods.separation import Grid, Patch, Separation
+from avworkbench.engine.methods.separation import Grid, Patch, Separation, render_tracks
 from avworkbench.workflow.display.monitor import Signal
 from avworkbench.workflow.display.peaks import BLOCK_SAMPLES, Peaks
 from avworkbench.workflow.stages.recording import Recording
@@ -110,7 +110,7 @@ class Spectrogram:
         return {}
 
     def magnitudes(
-        self, signal: Signal, talker: int, curve: GainCurve, truth: SlicedArray | None
+        self, signal: Signal, talker: int, curves: Sequence[GainCurve], truth: SlicedArray | None
     ) -> np.ndarray | None:
         """`(columns, ROWS)`; for `Signal.GAIN`, gains. None if the signal is not there yet."""
         if signal is Signal.MIXTURE:
@@ -121,7 +121,9 @@ class Spectrogram:
             return None if truth is None else self._truths[id(truth)][1]
         if self._patch is None:
             return None
-        estimate = self._patch.shaped(talker, curve)
+        if signal is Signal.REST:
+            return np.abs(self._patch.rest(curves))
+        estimate = self._patch.shaped(talker, curves[talker])
         if signal is Signal.GAIN:
             return np.minimum(estimate / (self._mixture + SILENT), 1)
         return estimate if signal is Signal.ESTIMATE else np.abs(self._mixture - estimate)
@@ -140,7 +142,8 @@ class Spectrogram:
         if signal is Signal.TRUTH and truth is not None:
             samples = read_padded(truth, start, stop)[:, 0]
         elif signal is not Signal.MIXTURE and self.separation:
-            estimate = self.separation.render(start, stop, curves)[:, talker]
+            tracks = render_tracks(self.separation, self.recording.mixture, start, stop, curves)
+            estimate = tracks[:, -1 if signal is Signal.REST else talker]
             samples = samples - estimate if signal is Signal.REMOVED else estimate
         columns = samples.reshape(self.columns.count, -1)
         return np.stack([columns.min(axis=1), columns.max(axis=1)])

@@ -21,7 +21,7 @@ TEXTGRID_SUFFIX = ".TextGrid"
 def export_mix(
     result: Result, gains: np.ndarray, path: Path, format: str, progress: Progress
 ) -> None:
-    """One sound file of the talkers, each at their gain."""
+    """One sound file of the talkers and the rest, each at their gain."""
     form = sound_format(format)
     with replacing([path], result.project.files()) as (draft,):
         mix, gain = result.rendered(progress.step(0, 2), form.can_clip, gains)
@@ -31,7 +31,7 @@ def export_mix(
 def export_video(
     result: Result, gains: np.ndarray, video: int, path: Path, progress: Progress
 ) -> None:
-    """One of the project's videos, whole, with the talkers at their gains as its sound."""
+    """One of the project's videos, whole, with the tracks at their gains as its sound."""
     source = result.project.videos[video]
     with replacing([path], result.project.files()) as (draft,):
         mix, gain = replace(result, span=None).rendered(progress.part(0, 0.3), True, gains)

@@ -15,6 +15,8 @@ from avworkbench.errors import WorkbenchError
 MAX_TALKERS = 8
 MAX_OFFSET_S = 3600
 MAX_LEVEL_DB = 20
+REST_KEY = -1
+"""Stands for the rest among the talkers' keys."""
 # Okabe and Ito's palette, which colour-blind people can tell apart.
 COLOURS = ("#e69f00", "#56b4e9", "#009e73", "#cc79a7", "#d55e00", "#0072b2", "#f0e442", "#999999")
 
@@ -61,6 +63,18 @@ class Talker:
 
 
 @dataclass(frozen=True)
+class Rest:
+    """The remix's share of what no talker has: noise, music and unseen voices."""
+
+    level_db: float = 0.0
+    muted: bool = False
+
+    def __post_init__(self) -> None:
+        if self.level_db > MAX_LEVEL_DB:
+            raise WorkbenchError(f"the rest's level is above {MAX_LEVEL_DB} dB")
+
+
+@dataclass(frozen=True)
 class Settings:
     choice: MethodSettings = MethodSettings()
     curve: GainCurve = GainCurve()
@@ -99,6 +113,7 @@ class Project:
     talkers: tuple[Talker, ...] = ()
     settings: Settings = Settings()
     snapshots: tuple[Snapshot, ...] = ()
+    rest: Rest = Rest()
 
     def __post_init__(self) -> None:
         if len(self.talkers) > MAX_TALKERS:
@@ -135,6 +150,9 @@ class Project:
     def with_talker(self, key: int, **changes: Any) -> "Project":
         talkers = (replace(each, **changes) if each.key == key else each for each in self.talkers)
         return replace(self, talkers=tuple(talkers))
+
+    def with_rest(self, **changes: Any) -> "Project":
+        return replace(self, rest=replace(self.rest, **changes))
 
     def with_video(self, index: int, **changes: Any) -> "Project":
         videos = list(self.videos)

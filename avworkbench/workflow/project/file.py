@@ -13,7 +13,7 @@ from avworkbench.workflow.project.edits import map_files
 from avworkbench.workflow.storage.archive import Format, array_members, open_archive, write_archive
 
 PROJECT_SUFFIX = ".avproject"
-FORMAT = Format("avproject", "project", version=1)
+FORMAT = Format("avproject", "project", version=2)
 
 Learned = Mapping[str, Mapping[str, np.ndarray]]
 """The results of training, each under a digest of all that it was trained from."""
@@ -61,6 +61,9 @@ def load_project(path: Path) -> tuple[Project, Learned]:
         content = archive.content(_ProjectContent)
         files = [_follow(link, path.absolute().parent) for link in content.links]
         project = map_files(content.project, lambda index: files[int(index.name)])
+        if archive.version == 1:
+            # Its remix was of the talkers alone, and must sound as it did.
+            project = project.with_rest(muted=True)
         return project, {key: archive.arrays(f"learned/{key}") for key in content.learned}
 
 

@@ -15,6 +15,7 @@ from avworkbench.engine.av.active_speaker.segments import Solo, cut_utterances
 from avworkbench.engine.av.utterance import Utterance
 from avworkbench.engine.core.sliced import SlicedArray
 from avworkbench.engine.methods.protocol import MethodResult, SeparationInput
+from avworkbench.engine.methods.separation import Separation, Waveforms
 from avworkbench.engine.methods.table import run_method
 from avworkbench.engine.vision.activity import Activity, lip_activity
 from avworkbench.engine.vision.boxes import Box, Keyframe
@@ -192,11 +193,24 @@ class Pipeline:
     ) -> MethodResult:
         def separate() -> MethodResult:
             inputs = replace(self.inputs(project, progress.part(0, 0.1)), preview=preview)
-            separating = progress.part(0.1, 1, "Separating")
+            separating = progress.part(0.1, 0.98, "Separating")
             method_result = run_method(inputs, project.settings.choice, separating)
-            return replace(method_result, notes=self.recording(project).notes + method_result.notes)
+            on_rest = _notes_on_rest(method_result.separation, progress.part(0.98, 1, "Separating"))
+            notes = self.recording(project).notes + method_result.notes + on_rest
+            return replace(method_result, notes=notes)
 
         return self._results.get(separation_key(project), separate)
+
+
+def _notes_on_rest(separation: Separation, progress: Progress) -> tuple[str, ...]:
+    from avworkbench.engine.av.unassigned_speech import speech_notes, unassigned_speech
+
+    # Wiener gains add up to one, so only finished sources can leave speech out.
+    if not isinstance(separation, Waveforms):
+        return ()
+    return speech_notes(
+        unassigned_speech(separation.rest, separation.mixture, separation.rate, progress)
+    )
 
 
 def surest_sighting(face: Lips) -> Keyframe:

@@ -58,4 +58,16 @@ def test_a_curve_on_finished_sources_cuts_leaks_and_a_floor_lets_the_mixture_bac
 
     assert amounts(GainCurve()) == pytest.approx([1, 0.2], abs=1e-4)
     assert amounts(GainCurve("h2")) == pytest.approx([1, 0], abs=1e-3)
-    assert amounts(GainCurve(floor=0.5))[1] == pytest.approx(0.2 + 0.5 - 0.04 / 1.04, abs=1e-3)
+    assert amounts(GainCurve(floor=0.5))[1] == pytest.approx(0.2 + 0.5 - 0.04 / 1.08, abs=1e-3)
+
+
+def test_curves_act_on_a_lone_talker_and_a_floor_leaves_no_holes():
+    tones = np.sin(2 * np.pi * np.outer(np.arange(8000) / 8000, [500, 2000])).astype(np.float32)
+    # The second tone is noise, which the method has nearly removed.
+    alone = Waveforms(tones.sum(axis=1, keepdims=True), tones @ np.float32([[1], [0.1]]), 8000)
+
+    def amounts(curve):
+        return np.linalg.lstsq(tones[1000:7000], alone.render(1000, 7000, [curve])[:, 0])[0]
+
+    assert amounts(GainCurve("h2")) == pytest.approx([1, 0], abs=1e-3)
+    assert amounts(GainCurve(floor=0.5)) == pytest.approx([1, 0.6 - 0.01 / 0.82], abs=1e-3)

@@ -96,8 +96,7 @@ def draw(request: RenderRequest) -> Drawn:
         if lane.strip_px and lane.activity and lane.lips:
             images.strip = _strip(spectra, lane, lane.activity, lane.lips)
         signal = lane.lane.signal
-        curve = request.curves[lane.talker] if request.curves else GainCurve()
-        magnitudes = spectra.magnitudes(signal, lane.talker, curve, lane.truth)
+        magnitudes = spectra.magnitudes(signal, lane.talker, request.curves, lane.truth)
         if magnitudes is None:
             continue
         if signal is Signal.GAIN:

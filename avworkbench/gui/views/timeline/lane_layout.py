@@ -7,7 +7,7 @@ from PySide6.QtCore import QRect
 from avworkbench.gui.state.viewport import Display
 from avworkbench.gui.views.timeline.axes import GUTTER_PX
 from avworkbench.gui.views.timeline.lane_images import LaneId
-from avworkbench.workflow.display.monitor import Monitor, Signal
+from avworkbench.workflow.display.monitor import REST_ALONE, Monitor, Signal
 from avworkbench.workflow.project.document import Project, Talker
 
 LEAST_LANE_PX = 64
@@ -40,6 +40,8 @@ class Lane:
     @property
     def monitor(self) -> Monitor:
         """What a click on its title plays."""
+        if self.id.signal is Signal.REST:
+            return REST_ALONE
         signal = Signal.ESTIMATE if self.id.signal is Signal.GAIN else self.id.signal
         return Monitor(signal, frozenset([self.talker.key] if self.talker else []))
 
@@ -50,6 +52,8 @@ def _rows(project: Project, display: Display) -> list[tuple[Signal, Talker | Non
         for signal in (Signal.ESTIMATE, Signal.TRUTH, Signal.GAIN, Signal.REMOVED):
             if signal in display.signals and (talker.reference or signal is not Signal.TRUTH):
                 rows.append((signal, talker))
+    if project.talkers and Signal.REST in display.signals:
+        rows.append((Signal.REST, None))
     return rows
 
 

@@ -17,6 +17,7 @@ from avworkbench.gui.views.timeline.lane_images import (
 from avworkbench.gui.views.timeline.lane_layout import Lane
 from avworkbench.gui.views.timeline.lane_renderer import LaneRenderer
 from avworkbench.workflow.display.monitor import Signal
+from avworkbench.workflow.project.document import REST_KEY
 
 Align = Qt.AlignmentFlag
 TICK_SPACING_PX = 17
@@ -47,7 +48,9 @@ class LanePainter:
         if not lane.strip.isEmpty():
             self._strip_marks(lane)
         if images.spectrogram is None and images.waveform is None:
-            waiting = "Not separated yet" if lane.talker else "Reading the sound…"
+            waiting = (
+                "Reading the sound…" if lane.id.signal is Signal.MIXTURE else "Not separated yet"
+            )
             self._text(lane.rect, Align.AlignCenter, waiting)
         self._title(lane)
 
@@ -128,9 +131,9 @@ class LanePainter:
         monitor = self._session.transport.monitor
         is_monitored = lane.monitor.signal is monitor.signal and lane.id.signal is not Signal.GAIN
         if lane.talker:
-            is_monitored &= (
-                lane.talker.key in monitor.solo if monitor.solo else not lane.talker.muted
-            )
+            is_monitored &= monitor.plays(lane.talker.key, lane.talker.muted)
+        elif lane.id.signal is Signal.REST:
+            is_monitored &= monitor.plays(REST_KEY, self._session.project.rest.muted)
         colour = lane.talker.colour if lane.talker else theme().faint_text
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(QColor(colour))

@@ -40,7 +40,9 @@ class ExportDialog(QDialog):
         browse = QPushButton("Choose…", autoDefault=False)
         on_click(browse, self._browse)
         self.what, self.format = QComboBox(), QComboBox()
-        self.what.addItems(["One file a talker", "The remix, with its levels and mutes"])
+        self.what.addItems(
+            ["One file a talker, and the rest", "The remix, with its levels and mutes"]
+        )
         for name, form in SOUND_FORMATS.items():
             self.format.addItem(form.title, name)
         self.format.setCurrentIndex(
