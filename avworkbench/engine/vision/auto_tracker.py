@@ -20,9 +20,9 @@ SEARCH_EVERY_S = 1.5
 PROFILE_DEGREES = 45
 """The mesh understates a large turn: it gives a full profile about 50 degrees."""
 CLOSE_UP_SHARE = 0.2
-TINY_FACES_EVERY_S = 10.0
-"""Tiny faces cost the most to find. They are looked for only this often while a face that is
-`CLOSE_UP_SHARE` of the picture's shorter side is on show."""
+TINY_FACES_EVERY_S, TINY_BESIDE_CLOSE_UP_EVERY_S = 3.0, 10.0
+"""Tiny faces cost the most to find. They are looked for only this often in a settled scene, and
+beside a face that is `CLOSE_UP_SHARE` of the picture's shorter side."""
 SMALLEST_TILE = 160
 FIRST_VIEWS = 6
 VIEW_EVERY_S = 1.5
@@ -121,15 +121,20 @@ class AutoTracker:
             self._disturbed_s = now_s
         # A new face must be found while its first frames are still held.
         out_of_reach = self._searched_s < self._window.pictures[0].time_s
-        unsettled = now_s - self._disturbed_s < SEARCH_EVERY_S
-        return out_of_reach or unsettled or now_s - self._searched_s >= SEARCH_EVERY_S
+        return out_of_reach or self._unsettled(now_s) or now_s - self._searched_s >= SEARCH_EVERY_S
+
+    def _unsettled(self, now_s: float) -> bool:
+        return self._disturbed_s is None or now_s - self._disturbed_s < SEARCH_EVERY_S
 
     def _search(self, picture: Picture) -> None:
         shorter, longer = sorted(picture.grey.shape)
         self._searched_s = picture.time_s
         self._add_faces(picture, 1.3 * max(shorter, longer / 2))
-        close_up = any(face.size > CLOSE_UP_SHARE * shorter for face in self._faces())
-        due = not close_up or picture.time_s - self._searched_finely_s > TINY_FACES_EVERY_S
+        faces, since_s = self._faces(), picture.time_s - self._searched_finely_s
+        if any(face.size > CLOSE_UP_SHARE * shorter for face in faces):
+            due = since_s > TINY_BESIDE_CLOSE_UP_EVERY_S
+        else:
+            due = not faces or self._unsettled(picture.time_s) or since_s >= TINY_FACES_EVERY_S
         if due and (tile_side := max(shorter / 2, longer / 8)) >= SMALLEST_TILE:
             self._searched_finely_s = picture.time_s
             self._add_faces(picture, tile_side)
