@@ -133,7 +133,7 @@ def _add_method_options(parser: argparse.ArgumentParser) -> None:
     add("--method", choices=[AUTO, *METHODS], help=f"auto (default) picks one. {summaries}")
     add("--preset", choices=["default", "paper"], help="paper: follow the paper to the letter")
     add("--online", action="store_true", help="the causal form of abss or avbss")
-    add("--steps", type=int, metavar="N", help="how long neural trains; 0 for not at all")
+    add("--steps", type=int, metavar="N", help="fine-tune neural to the talkers for N steps")
     add("--gain", type=str.lower, choices=["h1", "h2", "h3", "h4"], help="the curve (default: h1)")
     add("--alpha", type=float, metavar="A", help="h2's threshold (default: 0.4); implies h2")
     add("--beta1", type=float, metavar="B", help="h4's lower threshold (default: 0.2); implies h4")

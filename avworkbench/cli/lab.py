@@ -40,7 +40,7 @@ def add_commands(commands: Commands) -> None:
     add = add_experiment(GainsSettings, "Khan and Milner's gain functions, one microphone")
     add("--train-clips", type=int, metavar="N", help="at most, for each talker (default: 200)")
     add("--rate", type=int, choices=RATES, help="in Hz (default: 8000)")
-    add("--steps", type=int, metavar="N", help="how long neural trains; 0 for not at all")
+    add("--steps", type=int, metavar="N", help="fine-tune neural to the talkers for N steps")
     add(
         "--recognise",
         type=int,

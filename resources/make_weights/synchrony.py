@@ -23,6 +23,7 @@ from avworkbench.engine.av.lip_predictor import BANDS, DILATIONS, SPECTRA_PER_FR
 from avworkbench.engine.core.clock import LIP_FRAME_SAMPLES, MODEL_RATE
 from avworkbench.engine.vision.lip_features import FEATURES
 from avworkbench.resources import resource
+from resources.make_weights.corpus import HELD_OUT
 
 WIDTH = 104
 STEPS = 8000
@@ -35,12 +36,6 @@ SAMPLES = FRAMES * LIP_FRAME_SAMPLES
 LEARNING_RATE = 4e-3
 OVERLAP_WEIGHT = 0.15
 RESPONSE_SAMPLES = MODEL_RATE // 2
-HELD_OUT = (
-    *("blanket-coffee-shop", "blanket-city", "vibe-ace", "doing-the-dishes"),
-    *("meeting-1-1", "meeting-1-4", "meeting-0-2", "meeting-0-5"),
-    *("stairway-1-1-45", "stairway-1-1-120", "stairway-1-2-60", "stairway-1-2-150"),
-)
-"""The noises and responses of the scenes that the product is measured on."""
 
 Weights = dict[str, jax.Array]
 Batch = tuple[np.ndarray, np.ndarray, np.ndarray]
@@ -116,9 +111,7 @@ def _read(path: Path) -> np.ndarray:
 
 
 def _read_all(folder: Path, pattern: str) -> list[np.ndarray]:
-    return [
-        _read(path) for path in sorted(folder.glob(pattern)) if not path.stem.endswith(HELD_OUT)
-    ]
+    return [_read(path) for path in sorted(folder.glob(pattern)) if path.stem not in HELD_OUT]
 
 
 def initial_weights(random: np.random.Generator) -> Weights:

@@ -45,7 +45,7 @@ def run(corpus: Path, *parts: str) -> str:
     speakers = [word for talker in ("s1", "s4") for word in ("--speaker", model(corpus, talker))]
     options = {
         "wiener": [*speakers, "--method", "wiener"],
-        "neural": [*speakers, "--steps", 0],
+        "neural": [],
         "avbss": ["--method", "avbss"],
         "spatial": ["--method", "spatial"],
     }

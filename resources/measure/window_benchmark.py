@@ -169,7 +169,7 @@ class Bench:
                 session.start_task(name, work, lambda _: None)
                 wait(lambda: session.foremost_job is None, 20)
         with self.watching("network training"):
-            session.document.edit("", session.project.with_choice(method="neural"))
+            session.document.edit("", session.project.with_choice(method="neural", steps=(500,)))
             first_s = wait(lambda: session.analysis.is_training, 20)
             pause(TRAINING_WATCH_S)
         self.figures["First neural result (20 s)"] = f"{first_s:.1f} s"

@@ -17,7 +17,7 @@ WARM_UP_S = 2.0
 
 # Log odds for each output. A slight gain moves it until the order has a clear lead, and so has
 # settled. From then on only an overwhelming one does.
-SLIGHT = 0.1
+SLIGHT = 0.7
 CLEAR = 2.0
 OVERWHELMING = 4.0
 

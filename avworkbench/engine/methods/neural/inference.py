@@ -19,7 +19,7 @@ from avworkbench.progress import SILENT, Progress
 OVERLAP_S = 1
 
 
-class Window(NamedTuple):
+class WindowEstimate(NamedTuple):
     """The network's result for one window."""
 
     mixture: np.ndarray
@@ -32,13 +32,13 @@ class Window(NamedTuple):
 
 def separate_window(
     recording: AudioVisual, network: Separator, embeddings: np.ndarray, start_s: int
-) -> Window:
+) -> WindowEstimate:
     sound = recording.sound(start_s)
-    peak = np.abs(sound).max() or np.float32(1)
+    peak = float(np.abs(sound).max()) or 1.0
     mixture = soxr.resample(sound / peak, recording.rate, MODEL_RATE)
     motion, seen = map(np.stack, zip(*recording.motion(start_s), strict=True))
     sources, top_gains = jax.device_get(_forward(network, mixture, motion, seen, embeddings))
-    return Window(mixture, sources, top_gains, peak)
+    return WindowEstimate(mixture, sources, top_gains, peak)
 
 
 def separate(
@@ -68,7 +68,7 @@ def separate(
     return recording.keep(joined())
 
 
-def _full_band(window: Window, sound: np.ndarray, rate: int) -> np.ndarray:
+def _full_band(window: WindowEstimate, sound: np.ndarray, rate: int) -> np.ndarray:
     """The whole mixture at the gain of the network's top bands, corrected within its band."""
 
     def stretched(samples: int) -> np.ndarray:
