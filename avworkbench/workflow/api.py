@@ -88,7 +88,10 @@ def separate(
     if len(rois):
         if any(np.shape(roi) != (4,) for roi in rois):
             raise WorkbenchError("give a list of boxes, each of four numbers: x, y, width, height")
-        project = add_boxes(replace(project, talkers=()), [Box(*map(float, roi)) for roi in rois])
+        # These boxes are for the videos as they are now, and must not be scaled.
+        present = tuple(replace(video, fingerprint=None) for video in project.videos)
+        project = replace(project, videos=present, talkers=())
+        project = add_boxes(project, [Box(*map(float, roi)) for roi in rois])
 
     unsearched = [index for index, video in enumerate(project.videos) if not video.searched]
 

@@ -91,7 +91,8 @@ def test_removing_the_video_that_gave_the_sound_resets_the_clock(user, faceless_
     user.session.document.open(Project(videos))
     user.window.pictures.captioned[0].remove.setFocus()
     user.press("Space")
-    assert user.session.project.videos == (Video(DEMO_VIDEO, searched=True),)
+    left = user.session.project.with_video(0, fingerprint=None)
+    assert left.videos == (Video(DEMO_VIDEO, searched=True),)
 
 
 def test_undo_takes_no_offset_from_another_videos_sound(demo_user, faceless_video):
@@ -102,7 +103,7 @@ def test_undo_takes_no_offset_from_another_videos_sound(demo_user, faceless_vide
     demo_user.window.pictures.captioned[0].remove.click()
     demo_user.wait(lambda: document.project.videos[0].synced)
     document.history.undo()
-    assert document.project == both
+    assert document.project.with_video(1, fingerprint=None) == both
 
 
 def test_a_video_added_to_the_demo_leaves_its_talkers_alone(demo_user, faceless_video):

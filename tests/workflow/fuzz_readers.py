@@ -63,7 +63,7 @@ def use_speaker(path):
 
 
 released, scratch = map(Path, sys.argv[1:])
-readers = {"version2.avproject": load_project, "version1.avspeaker": use_speaker}
+readers = {"version3.avproject": load_project, "version1.avspeaker": use_speaker}
 for name, read in readers.items():
     read(released / name)
 import sklearn.mixture  # noqa: E402, F401  Loaded before the cap, as a damaged recipe refits.

@@ -17,7 +17,15 @@ from avworkbench.engine.methods.wiener.augment import varied
 from avworkbench.engine.vision.activity import Thresholds
 from avworkbench.engine.vision.boxes import Box, Keyframe
 from avworkbench.errors import WorkbenchError
-from avworkbench.workflow.project.document import Project, Rest, Settings, Snapshot, Talker, Video
+from avworkbench.workflow.project.document import (
+    Fingerprint,
+    Project,
+    Rest,
+    Settings,
+    Snapshot,
+    Talker,
+    Video,
+)
 from avworkbench.workflow.project.file import load_project, missing_files, relink, save_project
 from avworkbench.workflow.stages import enrolment
 from avworkbench.workflow.storage import speaker
@@ -46,7 +54,8 @@ def full_project(folder):
         level_db=-3.0,
         muted=True,
     )
-    videos = (Video(folder / "media/a talk.mp4", 0.08, True, True),)
+    fingerprint = Fingerprint(640, 360, 12.5, ("80" * 144,) * 3)
+    videos = (Video(folder / "media/a talk.mp4", 0.08, True, True, fingerprint),)
     return Project(
         videos,
         (folder / "media/mic.wav",),
@@ -88,9 +97,13 @@ def test_relinking_one_file_finds_those_that_moved_with_it(tmp_path):
     assert relink(lost, lost.videos[0].path, moved.videos[0].path) == moved
 
 
-@pytest.mark.parametrize(("version", "rest"), [(1, Rest(muted=True)), (2, Rest(-6.0, True))])
-def test_the_released_project_formats_open_whole(tmp_path, version, rest):
-    expected = replace(touch_all(full_project(tmp_path)), rest=rest)
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_the_released_project_formats_open_whole(tmp_path, version):
+    expected = touch_all(full_project(tmp_path))
+    if version < 3:
+        expected = expected.with_video(0, fingerprint=None)
+    if version < 2:
+        expected = replace(expected, rest=Rest(muted=True))
     copy = shutil.copy(RELEASED / f"version{version}.avproject", tmp_path)
     project, learned = load_project(Path(copy))
     assert project == expected and learned["abc"]["w"].tolist() == [1, 2]

@@ -15,10 +15,27 @@ from avworkbench.errors import WorkbenchError
 MAX_TALKERS = 8
 MAX_OFFSET_S = 3600
 MAX_LEVEL_DB = 20
+THUMBNAIL_PX = 12
 REST_KEY = -1
 """Stands for the rest among the talkers' keys."""
 # Okabe and Ito's palette, which colour-blind people can tell apart.
 COLOURS = ("#e69f00", "#56b4e9", "#009e73", "#cc79a7", "#d55e00", "#0072b2", "#f0e442", "#999999")
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    """Enough of a video to tell a copy of it, at any size, from another video."""
+
+    width: int
+    height: int
+    duration_s: float | None
+    thumbnails: tuple[str, ...]
+    """Square grey pictures, in hexadecimal."""
+
+    def __post_init__(self) -> None:
+        sizes = {len(bytes.fromhex(each)) for each in self.thumbnails}
+        if min(self.width, self.height) < 1 or sizes != {THUMBNAIL_PX**2}:
+            raise WorkbenchError("a video's fingerprint needs a size and whole thumbnails")
 
 
 @dataclass(frozen=True)
@@ -30,6 +47,8 @@ class Video:
     """Its faces have been found and made talkers, or the user has placed their own boxes."""
     synced: bool = False
     """Its offset has been estimated, or given by the user."""
+    fingerprint: Fingerprint | None = None
+    """Of the video that the boxes were placed on."""
 
     def __post_init__(self) -> None:
         if not abs(self.offset_s) <= MAX_OFFSET_S:

@@ -13,6 +13,7 @@ from avworkbench.engine.vision.lips import Lips
 from avworkbench.progress import Progress
 from avworkbench.workflow.project.document import Project
 from avworkbench.workflow.stages.pipeline import Pipeline, inputs_key, sound_key, track_key
+from avworkbench.workflow.stages.replaced_video import inspect_videos, with_fingerprints
 from avworkbench.workflow.stages.syncing import estimate_offsets, unsynced, with_offsets
 from avworkbench.workflow.stages.talkers import Faces, add_found_faces
 from avworkbench.workflow.storage.memo import stamp
@@ -70,7 +71,14 @@ FACES = PreparationStep(
     share=0.71,
     apply=add_found_faces,
 )
-LIPS = PreparationStep(needs=(FACES,), key=_tracks_key, run=_track, share=0.12)
+FINGERPRINTS = PreparationStep(
+    needs=(FACES,),
+    key=lambda project: tuple(stamp(video.path) for video in project.videos) or None,
+    run=inspect_videos,
+    share=0.01,
+    apply=with_fingerprints,
+)
+LIPS = PreparationStep(needs=(FINGERPRINTS,), key=_tracks_key, run=_track, share=0.11)
 OFFSETS = PreparationStep(
     needs=(SOUND, LIPS),
     key=lambda project: (inputs_key(project), *unsynced(project)) if unsynced(project) else None,
@@ -80,7 +88,7 @@ OFFSETS = PreparationStep(
         with_offsets(project, found[1]) if found[0] == _clock(project) else project
     ),
 )
-STEPS = (SOUND, FACES, LIPS, OFFSETS)
+STEPS = (SOUND, FACES, FINGERPRINTS, LIPS, OFFSETS)
 
 
 def prepare(
