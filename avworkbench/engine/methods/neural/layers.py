@@ -41,16 +41,8 @@ class GatedConvolution(eqx.Module):
         self.axis, self.dilation = axis, dilation
 
     def __call__(self, x: Array) -> Array:
-        taps, dilation = [1] * (x.ndim - 2), [1] * (x.ndim - 2)
-        taps[self.axis - 1], dilation[self.axis - 1] = 3, self.dilation
-        wide = jax.lax.conv_general_dilated(
-            normalise(x),
-            self.widen.matrix.astype(x.dtype).reshape(*taps, x.shape[-1], -1),
-            (1,) * len(taps),
-            "SAME",
-            rhs_dilation=dilation,
-            dimension_numbers=("NHC", "HIO", "NHC") if x.ndim == 3 else ("NHWC", "HWIO", "NHWC"),
-        )
+        convolve = _convolve_on_cpu if jax.default_backend() == "cpu" else _convolve
+        wide = convolve(self.axis, self.dilation, normalise(x), self.widen.matrix.astype(x.dtype))
         gate, value = jnp.split(wide + self.widen.bias.astype(x.dtype), 2, axis=-1)
         return x + self.narrow(jax.nn.silu(gate) * value)
 
@@ -101,6 +93,33 @@ class SelfAttention(eqx.Module):
         logits = (query @ normalise(key).mT).astype(jnp.float32) * (2 / HEAD_WIDTH**0.5)
         gathered = jax.nn.softmax(logits).astype(x.dtype) @ value
         return x + self.output(gathered.swapaxes(1, 2).reshape(*x.shape[:2], -1))
+
+
+def _convolve(axis: int, dilation: int, x: Array, matrix: Array) -> Array:
+    taps, dilations = [1] * (x.ndim - 2), [1] * (x.ndim - 2)
+    taps[axis - 1], dilations[axis - 1] = 3, dilation
+    return jax.lax.conv_general_dilated(
+        x,
+        matrix.reshape(*taps, x.shape[-1], -1),
+        (1,) * len(taps),
+        "SAME",
+        rhs_dilation=dilations,
+        dimension_numbers=("NHC", "HIO", "NHC") if x.ndim == 3 else ("NHWC", "HWIO", "NHWC"),
+    )
+
+
+_convolve_on_cpu = jax.custom_jvp(_convolve, nondiff_argnums=(0, 1))
+
+
+@_convolve_on_cpu.defjvp
+def _as_product(axis: int, dilation: int, primals: tuple, tangents: tuple) -> tuple[Array, Array]:
+    """On a CPU, XLA's convolution is twice as fast as this product, but its gradient crawls."""
+
+    def product(x: Array, matrix: Array) -> Array:
+        taps = jnp.concat([delay(x, dilation, axis), x, delay(x, -dilation, axis)], axis=-1)
+        return (taps.reshape(-1, len(matrix)) @ matrix).reshape(*x.shape[:-1], -1)
+
+    return jax.jvp(product, primals, tangents)
 
 
 def initial(rng: np.random.Generator, shape: tuple[int, ...], deviation: float) -> Array:

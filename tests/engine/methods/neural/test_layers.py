@@ -1,3 +1,4 @@
+import jax
 import numpy as np
 import pytest
 from scipy.ndimage import correlate1d
@@ -22,7 +23,10 @@ def test_the_gated_convolution_matches_scipy(axis, dilation):
     ]
     gate, value = np.split(np.stack(wide, axis=-1), 2, axis=-1)
     expected = x + (gate * expit(gate) * value) @ block.narrow.matrix
-    np.testing.assert_allclose(block(x.astype(np.float32)), expected, atol=1e-4)
+    x = x.astype(np.float32)
+    # Under differentiation it is computed in another way.
+    for got in block(x), jax.jvp(block, (x,), (x,))[0]:
+        np.testing.assert_allclose(got, expected, atol=1e-4)
 
 
 def test_attention_matches_its_formula():
