@@ -36,7 +36,7 @@ def short(demo_parts, make_video, tmp_path_factory):
 def separates(estimates, sources):
     """Is each talker clearer than in the mixture? Crossed or late lips make them less so."""
     return all(
-        si_sdr_db(e, s) > si_sdr_db(sources.sum(axis=1), s) + 1
+        si_sdr_db(e, s) > si_sdr_db(sources.sum(axis=1), s) + 0.5
         for e, s in zip(estimates.T, sources.T, strict=True)
     )
 

@@ -19,6 +19,8 @@ HELD_CONFIDENCE = 0.2
 """For a box that stays where its mouth was last seen."""
 FIT_EVERY_S = 0.12
 """The mesh costs more than all else, so the pictures between its fits are read from their crops."""
+DENSE_S = 60.0
+"""Fitting every picture is a little more exact, and up to here it costs only seconds."""
 FAST_FACES_PER_S = 0.5
 """A head that moves faster is fitted in every picture, since its path cannot be interpolated."""
 
@@ -108,7 +110,8 @@ class FaceTracker:
         """Only forwards, since a track must begin with a fit."""
         # Fits keep to the video's clock, so that they do not depend on where tracking began.
         fitted, now = ((each.time_s + 0.005) // FIT_EVERY_S for each in (self.fitted_in, picture))
-        return fitted == now and picture.number > self.fitted_in.number
+        is_forwards = picture.number > self.fitted_in.number
+        return picture.time_s > DENSE_S and fitted == now and is_forwards
 
 
 def _moved_far(before: Pose, after: Pose) -> bool:

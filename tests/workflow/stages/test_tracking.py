@@ -177,10 +177,10 @@ def test_at_50_frames_a_second_every_frame_has_its_features(faces, plain, tmp_pa
 
 
 def test_features_between_fits_of_the_mesh_follow_those_of_a_fit_in_every_frame(plain, monkeypatch):
+    monkeypatch.setattr("avworkbench.engine.vision.face_tracker.DENSE_S", 0)
+    sparse = find_mouths(plain[0])
     monkeypatch.setattr("avworkbench.engine.vision.cropping.DETAIL_GAIN", 0)
-    straight = find_mouths(plain[0])
-    monkeypatch.setattr("avworkbench.engine.vision.face_tracker.FIT_EVERY_S", 0.01)
-    for lips, lines, dense in zip(plain[1], straight, find_mouths(plain[0]), strict=True):
+    for lips, lines, dense in zip(sparse, find_mouths(plain[0]), plain[1], strict=True):
         assert opening_correlation(lips, dense) > max(opening_correlation(lines, dense), 0.9)
 
 
