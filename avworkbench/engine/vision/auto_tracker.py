@@ -5,7 +5,7 @@ from functools import partial
 from math import inf
 
 from avworkbench.engine.core.sliced import Map
-from avworkbench.engine.vision.cropping import Cropper, Segment
+from avworkbench.engine.vision.cropping import Cropper, LipRun
 from avworkbench.engine.vision.detection import Network, detect_faces
 from avworkbench.engine.vision.face_tracker import FaceTracker, Observation
 from avworkbench.engine.vision.identities import TrackSummary
@@ -79,7 +79,7 @@ class _Track:
             each.picture is picture and face.overlaps(each.face) for each in self.cropper.pending
         )
 
-    def crop_up_to(self, stop: int) -> Segment | None:
+    def crop_up_to(self, stop: int) -> LipRun | None:
         # Frames that are in doubt cannot wait beyond the window.
         self.ended |= bool(self._held) and self._held[0].picture.number < stop
         if segment := self.cropper.crop_up_to(stop):
@@ -99,7 +99,7 @@ class AutoTracker:
         self._searched_s = self._searched_finely_s = -inf
         self._disturbed_s: float | None = None
 
-    def segments(self, blocks: Iterable[list[Picture]]) -> Iterator[tuple[TrackSummary, Segment]]:
+    def segments(self, blocks: Iterable[list[Picture]]) -> Iterator[tuple[TrackSummary, LipRun]]:
         """Pieces of each track's mouth. A track's summary grows until the blocks end."""
         for block, stop in self._window.slide(blocks):
             tracks, found_before = self._tracks, len(self._faces())
@@ -154,7 +154,7 @@ class AutoTracker:
             self._tracks.append(track)
 
 
-def _work(block: list[Picture], stop: int, track: _Track) -> Segment | None:
+def _work(block: list[Picture], stop: int, track: _Track) -> LipRun | None:
     if not track.ended:
         track.advance(block)
     return track.crop_up_to(stop)

@@ -43,7 +43,7 @@ class Framing(NamedTuple):
         return np.column_stack([np.column_stack([middles.real, middles.imag]) - sizes / 2, sizes])
 
 
-class Segment(NamedTuple):
+class LipRun(NamedTuple):
     """Consecutive frames of one mouth, from frame number `first` on."""
 
     first: int
@@ -64,7 +64,7 @@ class Cropper:
         self._past: list[Observation] = []
         self._logit_sum, self._frames = 0.0, 0
 
-    def crop_up_to(self, stop: int) -> Segment | None:
+    def crop_up_to(self, stop: int) -> LipRun | None:
         """The pending frames that are numbered below `stop`."""
         count = sum(each.picture.number < stop for each in self.pending)
         if not count:
@@ -74,7 +74,7 @@ class Cropper:
         anchor = next(index for index in reversed(range(due.stop)) if not around[index].carried)
         self._past = around[min(anchor, max(due.stop - CONTEXT, 0)) : due.stop]
         del self.pending[:count]
-        return Segment(around[due.start].picture.number, self._crop(around, due))
+        return LipRun(around[due.start].picture.number, self._crop(around, due))
 
     def _crop(self, around: Sequence[Observation], due: slice) -> Lips:
         times_s = np.array([each.picture.time_s for each in around])

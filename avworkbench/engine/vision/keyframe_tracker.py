@@ -11,7 +11,7 @@ import numpy as np
 from avworkbench.engine.core.sliced import Map
 from avworkbench.engine.vision.appearance import Gallery
 from avworkbench.engine.vision.boxes import Box, Keyframe
-from avworkbench.engine.vision.cropping import MOUTH_FACES, Cropper, Framing, Segment
+from avworkbench.engine.vision.cropping import MOUTH_FACES, Cropper, Framing, LipRun
 from avworkbench.engine.vision.cuts import face_change
 from avworkbench.engine.vision.detection import detect_faces, detect_near
 from avworkbench.engine.vision.face_tracker import HELD_CONFIDENCE, FaceTracker, Observation
@@ -141,7 +141,7 @@ class MouthTracker:
         self._croppers: list[Cropper] = []
         self._placed: dict[int, Box] = {}
 
-    def work(self, block: list[Picture], stop: int) -> list[Segment]:
+    def work(self, block: list[Picture], stop: int) -> list[LipRun]:
         """Tracks a block, and gives what is left of the frames numbered below `stop`."""
         for picture in block:
             self._see(picture)
@@ -180,7 +180,7 @@ def track_keyframes(
     window: Window,
     blocks: Iterable[list[Picture]],
     map_mouths: Map = map,
-) -> Iterator[tuple[int, Segment]]:
+) -> Iterator[tuple[int, LipRun]]:
     """Pieces of each mouth, with its index."""
     for block, stop in window.slide(blocks):
         work = partial(MouthTracker.work, block=block, stop=stop)

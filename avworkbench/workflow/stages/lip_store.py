@@ -7,7 +7,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from avworkbench.engine.core.sliced import SlicedArray, spans
-from avworkbench.engine.vision.cropping import Segment
+from avworkbench.engine.vision.cropping import LipRun
 from avworkbench.engine.vision.lip_features import FEATURES
 from avworkbench.engine.vision.lips import CROP_PIXELS, PAPER_DCT_TERMS, Lips
 from avworkbench.workflow.storage.spill import SpilledArray
@@ -37,7 +37,7 @@ class SegmentStore(Generic[Owner]):
         self._features = SpilledArray((FEATURES,), np.float32)
         self._pieces: dict[Owner, list[_Piece]] = defaultdict(list)
 
-    def put(self, owner: Owner, segment: Segment) -> None:
+    def put(self, owner: Owner, segment: LipRun) -> None:
         first, lips = segment
         self._pieces[owner].append(
             _Piece(first, len(self._crops), lips.boxes, lips.confidence, lips.cuts)
@@ -49,7 +49,7 @@ class SegmentStore(Generic[Owner]):
     def put_start_of(self, owner: Owner, lips: Lips, frames: int) -> None:
         """Store the first `frames` of some lips, numbered up to -1."""
         for start, stop in spans(frames, BLOCK_FRAMES):
-            self.put(owner, Segment(start - frames, lips.excerpt(slice(start, stop))))
+            self.put(owner, LipRun(start - frames, lips.excerpt(slice(start, stop))))
 
     @property
     def owners(self) -> list[Owner]:
