@@ -25,6 +25,11 @@ with av.open(sys.argv[1]) as container:
     for _ in container.decode(video=0):
         pass
 """
+TRACK = """
+import pathlib, sys
+from avworkbench.workflow.stages.tracking import find_mouths
+find_mouths(pathlib.Path(sys.argv[1]))
+"""
 
 
 def timed(*words: object, cache: str) -> tuple[float, float]:
@@ -90,5 +95,6 @@ def run(corpus: Path, *parts: str) -> str:
     if "hd" in parts or not parts:
         video = repeated(corpus / "awkward/duet/1080p-60fps.mp4", 2)
         measure("2 min, 1920×768 at 60 fps, decoding alone", "-c", DECODE, video, video=video)
+        measure("The same, finding and tracking faces", "-c", TRACK, video, video=video)
         separate("The same", video, "wiener")
     return markdown_table(["Command", "Time", "Real time", "Peak memory"], rows)

@@ -15,9 +15,9 @@ MEMORY_S = 8.0
 WARM_UP_S = 2.0
 """For this long the order is judged at every hop. Later it is judged at least this often."""
 
-# Log odds for each output. In the warm-up, faint evidence is wrong more often than right. At its end
-# a slight gain moves an output, until the order has a clear lead, and so has settled. From then on
-# only an overwhelming one does.
+# Log odds for each output. In the warm-up, faint evidence is wrong more often than right. At its
+# end a slight gain moves an output, until the order has a clear lead, and so has settled. From then
+# on only an overwhelming one does.
 EARLY = 0.7
 SLIGHT = 0.1
 CLEAR = 2.0
