@@ -52,7 +52,7 @@ def scores_db(result, sounds):
 
 
 @pytest.mark.parametrize(
-    ("names", "least_db"), [(("talks-06", "talks-08"), 0), (("talks-02", "talks-10"), 0)]
+    ("names", "least_db"), [(("talks-06", "talks-08"), 10), (("talks-02", "talks-10"), 6)]
 )
 def test_two_strangers_at_once_are_separated_in_the_order_of_their_faces(scene, names, least_db):
     video, sounds = scene(names)
@@ -69,7 +69,7 @@ def test_noise_is_taken_from_one_stranger(scene, corpus):
     noise, rate = read_sound(corpus / "noise/blanket-coffee-shop.opus")
     noise = soxr.resample(noise[:, 0], rate, RATE)[: 8 * RATE]
     video, sounds = scene(["talks-02"], noise=noise / noise.std() * 0.035 * 10 ** (-5 / 20))
-    assert scores_db(avworkbench.separate(video), sounds)[0] > 0
+    assert scores_db(avworkbench.separate(video), sounds)[0] > 9
 
 
 def test_adapting_to_two_strangers_helps_the_shipped_weights(scene):
