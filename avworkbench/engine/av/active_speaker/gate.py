@@ -1,4 +1,4 @@
-"""Sharing the mixture out by who speaks, and keeping every method away from solo speech."""
+"""Sharing the mixture out by who speaks, and leaving solo speech untouched."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -6,13 +6,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from avworkbench.engine.av.active_speaker.detection import detect_speakers
-from avworkbench.engine.av.active_speaker.segments import (
-    MOMENT_S,
-    SILENT_SHARE,
-    Segment,
-    Solo,
-    uncontested,
-)
+from avworkbench.engine.av.active_speaker.segments import Segment, Solo, uncontested
 from avworkbench.engine.core.clock import lip_frame_times_s
 from avworkbench.engine.core.sliced import Keep, SlicedArray, spans
 from avworkbench.engine.vision.lips import Lips
@@ -20,43 +14,10 @@ from avworkbench.progress import Progress
 
 BLOCK_SAMPLES = 1 << 17
 FADE_S = 0.02
-OTHERS_SHARE = 10 ** (-23 / 10)
 HOLD_FRAMES = 5
 CLOSED_TO_OPEN = (0.3, 0.7)
 LEAST_CLAIM = 0.2
 """That of lips which move or are unseen. Smaller claims do not get all of the mixture."""
-
-
-def confirmed(solo: Solo, sources: SlicedArray, rate: int) -> Solo:
-    """The segments in which a separation, too, finds next to nothing of anyone else.
-
-    Each is cut down to its speech: the pauses at its ends may hold the next talker's breath.
-    """
-    moment = round(MOMENT_S * rate)
-
-    def spoken(talker: int, segment: Segment) -> Iterator[Segment]:
-        first = max(round(segment.start_s * rate), 0)
-        moments = (min(round(segment.stop_s * rate), len(sources)) - first) // moment
-        energies = np.zeros((max(moments, 0), len(solo)))
-        for start, stop in spans(moments, BLOCK_SAMPLES // moment):
-            block = sources[first + start * moment : first + stop * moment]
-            energies[start:stop] = np.square(block).reshape(stop - start, moment, -1).sum(axis=1)
-        own = energies[:, talker]
-        if own.any() and energies.sum() - own.sum() <= OTHERS_SHARE * own.sum():
-            loud = np.flatnonzero(own > SILENT_SHARE * own.max())
-            yield Segment(*((first + moment * np.array([loud[0], loud[-1] + 1])) / rate).tolist())
-
-    return [[part for each in own for part in spoken(at, each)] for at, own in enumerate(solo)]
-
-
-def protect_solo(
-    mixture: SlicedArray, sources: SlicedArray, rate: int, solo: Solo, keep: Keep
-) -> SlicedArray:
-    """The `(samples, talkers)` sources, but in a solo segment the mixture and silence.
-
-    The fades lie outside the segments. Time that two talkers claim is left as it was.
-    """
-    return keep(_protected(mixture, lambda start, stop: sources[start:stop], rate, solo))
 
 
 def lip_gate(
@@ -87,12 +48,16 @@ def lip_gate(
         times_s = np.arange(start, stop) / rate
         return mixture[start:stop] * np.stack([np.interp(times_s, frames_s, g) for g in gains], 1)
 
-    return keep(_protected(mixture, shared, rate, solo))
+    return keep(protect_solo(mixture, shared, rate, solo))
 
 
-def _protected(
+def protect_solo(
     mixture: SlicedArray, read_sources: Callable[[int, int], np.ndarray], rate: int, solo: Solo
 ) -> Iterator[np.ndarray]:
+    """Blocks of the `(samples, talkers)` sources, but in a solo segment the mixture and silence.
+
+    The fades lie outside the segments. Time that two talkers claim is left as it was.
+    """
     segments = uncontested(solo)
     for start, stop in spans(max(len(mixture), 1), BLOCK_SAMPLES):
         sound = mixture[start:stop]

@@ -17,6 +17,10 @@ def between(start_s, stop_s):
     return slice(round(start_s * RATE), round(stop_s * RATE))
 
 
+def protected(mixture, sources, solo):
+    return keep_in_memory(protect_solo(mixture, lambda a, b: sources[a:b], RATE, solo))
+
+
 def gate(talk, solo=((), ())):
     return lip_gate(talk.mixture, RATE, talk.lips, solo, keep_in_memory, SILENT)
 
@@ -25,7 +29,7 @@ def test_solo_speech_is_untouched_and_the_rest_is_left_alone():
     mixture, *sources = np.random.default_rng(0).standard_normal((3, 20 * RATE, 1), np.float32)
     sources = np.hstack(sources)
     solo = [[Segment(1, 4), Segment(15, 18)], [Segment(3, 6)]]
-    tracks = protect_solo(mixture, sources, RATE, solo, keep_in_memory)
+    tracks = protected(mixture, sources, solo)
     for talker, span in (0, between(1, 3)), (1, between(4, 6)), (0, between(15, 18)):
         np.testing.assert_array_equal(tracks[span, talker], mixture[span, 0])
         assert not tracks[span, 1 - talker].any()
@@ -36,7 +40,7 @@ def test_solo_speech_is_untouched_and_the_rest_is_left_alone():
 @given(SPANS, SPANS)
 def test_protection_never_clicks_and_the_tracks_still_add_up(one, other):
     mixture = np.ones((20 * RATE, 1), np.float32)
-    tracks = protect_solo(mixture, mixture * [0.3, 0.7], RATE, [one, other], keep_in_memory)
+    tracks = protected(mixture, mixture * [0.3, 0.7], [one, other])
     np.testing.assert_allclose(tracks.sum(axis=1), 1, atol=1e-6)
     assert np.abs(np.diff(tracks, axis=0)).max() < 2.1 / (FADE_S * RATE)
 
