@@ -28,6 +28,8 @@ class WindowEstimate(NamedTuple):
     top_gains: np.ndarray
     peak: float
     """What the sounds were divided by."""
+    original: np.ndarray
+    """The mixture at the recording's own rate and level."""
 
 
 def separate_window(
@@ -38,13 +40,13 @@ def separate_window(
     mixture = soxr.resample(sound / peak, recording.rate, MODEL_RATE)
     motion, seen = map(np.stack, zip(*recording.motion(start_s), strict=True))
     sources, top_gains = jax.device_get(_forward(network, mixture, motion, seen, embeddings))
-    return WindowEstimate(mixture, sources, top_gains, peak)
+    return WindowEstimate(mixture, sources, top_gains, peak, sound)
 
 
 def separate(
     recording: AudioVisual, network: Separator, embeddings: np.ndarray, progress: Progress = SILENT
 ) -> SlicedArray:
-    """`(samples, talkers)`. Unseen voices and noise go to nobody."""
+    """`(samples, talkers)`. Unseen voices and noise are left for the rest."""
     rate, samples = recording.rate, len(recording.mixture)
     starts_s = range(0, max(recording.seconds - OVERLAP_S, 1), WINDOW_S - OVERLAP_S)
     # Steep in the middle, since a window is least sure at its ends.
@@ -52,8 +54,7 @@ def separate(
 
     def block(start_s: int) -> np.ndarray:
         fitted_s = recording.fitted(start_s)
-        window = separate_window(recording, network, embeddings, fitted_s)
-        sources = _full_band(window, recording.sound(fitted_s), rate)
+        sources = _full_band(separate_window(recording, network, embeddings, fitted_s), rate)
         return sources[(start_s - fitted_s) * rate : samples - fitted_s * rate]
 
     def joined() -> Iterator[np.ndarray]:
@@ -68,7 +69,7 @@ def separate(
     return recording.keep(joined())
 
 
-def _full_band(window: WindowEstimate, sound: np.ndarray, rate: int) -> np.ndarray:
+def _full_band(window: WindowEstimate, rate: int) -> np.ndarray:
     """The whole mixture at the gain of the network's top bands, corrected within its band."""
 
     def stretched(samples: int) -> np.ndarray:
@@ -76,7 +77,7 @@ def _full_band(window: WindowEstimate, sound: np.ndarray, rate: int) -> np.ndarr
 
     correction = window.sources - stretched(len(window.mixture)) * window.mixture
     correction = soxr.resample(window.peak * correction.T, MODEL_RATE, rate)
-    return (stretched(len(sound)) * sound).T + correction
+    return (stretched(len(window.original)) * window.original).T + correction
 
 
 @jax.jit

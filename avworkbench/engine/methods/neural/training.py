@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import jax
 import jax.numpy as jnp
@@ -120,7 +120,5 @@ def _step(state: _State, batch: Batch) -> _State:
     gradient: Array = jax.grad(loss_db)(state.network, batch)
     updates, optimiser = _OPTIMISER.update(gradient, state.optimiser)
     network = jax.tree.map(jnp.add, state.network, updates)
-    average = jax.tree.map(
-        lambda old, new: old + (new - old) / AVERAGED_STEPS, state.average, network
-    )
+    average = cast(Separator, optax.incremental_update(network, state.average, 1 / AVERAGED_STEPS))
     return _State(network, average, optimiser)
