@@ -33,6 +33,7 @@ def application() -> "QApplication":
     except ImportError as error:
         raise WorkbenchError(f"Qt lacks a system library ({error}); see the README") from None
     from PySide6.QtCore import QSettings
+    from threadpoolctl import threadpool_limits
 
     from avworkbench.gui.state.collector import Collector
     from avworkbench.gui.views.theme import Style, apply_theme
@@ -42,6 +43,8 @@ def application() -> "QApplication":
     app.setStyle(Style())
     apply_theme(str(QSettings().value("theme", "dark")))
     sys.setswitchinterval(SWITCH_INTERVAL_S)
+    # After each small product, BLAS's threads would spin on the cores that drawing needs.
+    threadpool_limits(1)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     Collector(app)
     return app

@@ -1,6 +1,7 @@
 """Khan and Milner's perceptual gain functions (equations 4 to 7), and a free-form one."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Literal, get_args
 
 import numpy as np
@@ -13,6 +14,8 @@ PAPER_KINDS = CURVE_KINDS[:4]
 ISOLATIONS = tuple(step / 10 for step in range(-10, 11))
 NATURAL_FLOOR = 0.3
 ISOLATED_BETA1 = 0.4
+
+_GAINS = np.linspace(0, 1, 201)
 
 
 @dataclass(frozen=True)
@@ -82,9 +85,13 @@ def with_isolation(curve: GainCurve, isolation: float) -> GainCurve:
 
 def nearest_isolation(curve: GainCurve) -> float:
     """The one of `ISOLATIONS` whose curve is most like this."""
-    gains = np.linspace(0, 1, 201)
-    errors = [np.square(with_isolation(curve, x)(gains) - curve(gains)).sum() for x in ISOLATIONS]
-    return ISOLATIONS[int(np.argmin(errors))]
+    errors = np.square(_isolation_curves() - curve(_GAINS)).sum(axis=1)
+    return ISOLATIONS[int(errors.argmin())]
+
+
+@cache
+def _isolation_curves() -> np.ndarray:
+    return np.array([with_isolation(GainCurve(), each)(_GAINS) for each in ISOLATIONS])
 
 
 def gain_to_sir_db(gain: float) -> float:

@@ -1,6 +1,6 @@
 """Turning a sheet's arrays into the lanes' images. It runs off the window's thread."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -93,36 +93,51 @@ def _word(colour: QColor) -> np.uint32:
     return np.uint32(colour.alpha() << 24 | red << 16 | green << 8 | blue)
 
 
-def draw(request: RenderRequest) -> Drawn:
+def draw(request: RenderRequest, last: Drawn | None = None) -> Drawn:
+    """What the curves do not affect is taken from `last`, if only they have changed."""
     spectra = request.spectra
-    peak = max(spectra.peaks.highest, 1e-4)
-    top_db = float(np.round(20 * np.log10(peak) - TOP_BELOW_PEAK_DB))
+    if last and replace(last.request, curves=request.curves) == request:
+        drawn = replace(last, request=request, lanes=dict(last.lanes))
+        for lane in request.lanes:
+            if lane.lane.signal not in (Signal.MIXTURE, Signal.TRUTH):
+                drawn.lanes[lane.lane] = _with_sound(last.lanes[lane.lane], lane, drawn)
+        return drawn
+    top_db = float(np.round(20 * np.log10(_peak(spectra)) - TOP_BELOW_PEAK_DB))
     histogram = spectra.gain_histogram(request.histogram_talker)
     drawn = Drawn(request, spectra.columns.span_s(spectra.recording.rate), top_db, histogram)
     for lane in request.lanes:
-        images = drawn.lanes[lane.lane] = LaneImages()
+        images = LaneImages()
         if lane.strip_px and lane.activity and lane.lips:
             images.strip = _strip(spectra, lane, lane.activity, lane.lips)
         if lane.strip_px and lane.confidence:
             images.quality = _quality(spectra, lane.confidence)
-        signal = lane.lane.signal
-        magnitudes = spectra.magnitudes(signal, lane.talker, request.curves, lane.truth)
-        if magnitudes is None:
-            continue
-        if signal is Signal.GAIN:
-            images.values, images.spectrogram = magnitudes, _coloured(magnitudes, GAIN_MAP)
-        elif lane.spectrogram:
-            images.values = 20 * np.log10(magnitudes + SILENT)
-            images.spectrogram = _coloured(
-                (images.values - top_db) / request.range_db + 1, LEVEL_MAP
-            )
-        if lane.waveform_px:
-            if spectra.columns.step <= EXACT_WAVEFORM_SAMPLES:
-                outline = spectra.exact_outline(signal, lane.talker, request.curves, lane.truth)
-            else:
-                outline = spectra.outline(magnitudes)
-            images.waveform = waveform_image(outline / peak, lane.waveform_px, lane.colour)
+        drawn.lanes[lane.lane] = _with_sound(images, lane, drawn)
     return drawn
+
+
+def _with_sound(others: LaneImages, lane: LaneRequest, drawn: Drawn) -> LaneImages:
+    images, request, signal = replace(others), drawn.request, lane.lane.signal
+    spectra = request.spectra
+    magnitudes = spectra.magnitudes(signal, lane.talker, request.curves, lane.truth)
+    if magnitudes is None:
+        return images
+    if signal is Signal.GAIN:
+        images.values, images.spectrogram = magnitudes, _coloured(magnitudes, GAIN_MAP)
+    elif lane.spectrogram:
+        images.values = 20 * np.log10(magnitudes + SILENT)
+        shares = (images.values - drawn.top_db) / request.range_db + 1
+        images.spectrogram = _coloured(shares, LEVEL_MAP)
+    if lane.waveform_px:
+        if spectra.columns.step <= EXACT_WAVEFORM_SAMPLES:
+            outline = spectra.exact_outline(signal, lane.talker, request.curves, lane.truth)
+        else:
+            outline = spectra.outline(magnitudes)
+        images.waveform = waveform_image(outline / _peak(spectra), lane.waveform_px, lane.colour)
+    return images
+
+
+def _peak(spectra: Spectrogram) -> float:
+    return max(spectra.peaks.highest, 1e-4)
 
 
 def _coloured(shares: np.ndarray, colour_map: str) -> QImage:

@@ -38,6 +38,10 @@ class LaneRenderer(QObject):
     def is_current(self) -> bool:
         return self.drawn is not None and self.drawn.request is self._request
 
+    @property
+    def is_drawing(self) -> bool:
+        return self._job.busy
+
     def want(self, lanes: Sequence[Lane], pixel_ratio: float) -> None:
         session = self._session
         if (spectra := self._spectra(pixel_ratio)) is None:
@@ -51,7 +55,7 @@ class LaneRenderer(QObject):
         )
         if request != self._request:
             self._request = request
-            self._job.submit(lambda _: draw(request), self._show)
+            self._job.submit(lambda _: draw(request, self.drawn), self._show)
 
     def _forget(self) -> None:
         self._job.cancel()

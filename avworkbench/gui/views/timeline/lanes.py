@@ -49,7 +49,8 @@ class Lanes(TimeWidget):
         self.setAccessibleName("Waveforms and spectrograms")
         for signal in (session.changed, session.viewport.changed, self._decoding.timeout):
             signal.connect(self._refresh)
-        self.renderer.finished.connect(self._repaint_all)
+        for signal in (session.viewport.changed, self.renderer.finished):
+            signal.connect(self._repaint_all)
 
     def paint_lanes(self, painter: QPainter) -> None:
         painter.setFont(self.font())
@@ -224,7 +225,9 @@ class Lanes(TimeWidget):
         sound = self.session.analysis.sound
         if sound.value and sound.job.busy and not self._decoding.isActive():
             self._decoding.start()
-        self._repaint_all()
+        # New images are painted as soon as they come, and painting now would only delay them.
+        if not self.renderer.is_drawing:
+            self._repaint_all()
 
     def _repaint_all(self) -> None:
         self._backdrop = None

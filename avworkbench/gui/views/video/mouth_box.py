@@ -31,7 +31,8 @@ class MouthBox(pg.ROI):
     def place(self, box: Box | None) -> None:
         self.setVisible(box is not None)
         self.label.setVisible(box is not None)
-        if box and not self.held:
+        # Placing it again would repaint the whole picture.
+        if box and not self.held and box != self.box:
             self.blockSignals(True)
             self.setPos(box.x, box.y, update=False)
             self.setSize((box.width, box.height))

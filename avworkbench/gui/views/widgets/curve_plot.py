@@ -73,6 +73,7 @@ class CurvePlot(Plot):
         super().__init__("Wiener gain", "Applied gain")
         self._session = session
         self._shown: GainCurve | None = None
+        self._counts: np.ndarray | None = None
         self.setAccessibleName("Gain curve")
         self.setRange(xRange=(0, 1), yRange=(0, 1), padding=0.04)
         self.showAxis("top")
@@ -105,7 +106,8 @@ class CurvePlot(Plot):
 
     def show_histogram(self, counts: np.ndarray | None) -> None:
         self._histogram.setVisible(counts is not None)
-        if counts is not None:
+        if counts is not None and counts is not self._counts:
+            self._counts = counts
             heights = 0.9 * np.sqrt(counts / max(counts.max(), 1))
             self._histogram.setData(
                 np.linspace(0, 1, HISTOGRAM_BINS + 1), heights, stepMode="center"
