@@ -1,3 +1,4 @@
+import sys
 from contextlib import closing
 from fractions import Fraction
 
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 from avworkbench.errors import WorkbenchError
 from avworkbench.media import timestamps, video
 from avworkbench.media.video import FrameReader, grey_frames, open_picture
+from avworkbench.resources import resource
 
 STEADY_MS = list(range(0, 4000, 40))
 UNEVEN_MS = [*range(0, 1000, 20), 1000, 2500, *range(2600, 5000, 100)]
@@ -296,3 +298,10 @@ def test_tags_that_are_not_utf8_do_not_stop_a_file_opening(tmp_path):
     assert b"VideoHandler" in content
     path.write_bytes(content.replace(b"VideoHandler", b"Vid\xe9oHandler"))
     assert len(list(grey_frames(path))) == 3
+
+
+def test_decoding_drops_no_references_to_none():
+    """A wheel that takes None to be immortal aborts Python 3.11 in the middle of a long video."""
+    before = sys.getrefcount(None)
+    frames = sum(1 for _ in grey_frames(resource("demo/demo.mp4")))
+    assert sys.getrefcount(None) > before - frames // 2
