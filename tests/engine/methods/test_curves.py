@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from avworkbench.engine.audio.noise import steady_noise
 from avworkbench.engine.methods.curves import (
     CURVE_KINDS,
     ISOLATIONS,
@@ -11,8 +12,10 @@ from avworkbench.engine.methods.curves import (
     nearest_isolation,
     with_isolation,
 )
+from avworkbench.engine.methods.gate import Gated
 from avworkbench.engine.methods.separation import Waveforms
 from avworkbench.errors import WorkbenchError
+from avworkbench.progress import SILENT
 
 unit = st.floats(0, 1)
 
@@ -78,6 +81,24 @@ def test_curves_act_on_a_lone_talker_and_a_floor_leaves_no_holes():
 
     assert amounts(GainCurve("h2")) == pytest.approx([1, 0], abs=1e-3)
     assert amounts(GainCurve(floor=0.5)) == pytest.approx([1, 0.6 - 0.01 / 0.82], abs=1e-3)
+
+
+def test_curves_act_on_the_noise_in_the_gates_solo_speech():
+    times_s = np.arange(32_000)[:, None] / 8000
+    speech = np.float32(np.sin(2 * np.pi * 500 * times_s) * (times_s % 2 > 1))
+    mixture = speech + 0.03 * np.random.default_rng(0).standard_normal(speech.shape, np.float32)
+    noise = np.concatenate(list(steady_noise(mixture, 8000, SILENT)))
+    gated = Gated(mixture, np.hstack([mixture, 0 * mixture]), 8000, noise)
+
+    def levels(curve):
+        """Of the solo talker's speech and noise, and of the other talker."""
+        own, other = gated.render(0, 32_000, [curve] * 2).T
+        return own[9000:15_000].std() * 2**0.5, own[1000:7000].std() / 0.03, other.std() * 2
+
+    assert levels(GainCurve()) == pytest.approx((1, 1, 0), abs=0.03)
+    speech_level, noise_level, other = levels(GainCurve("h3"))
+    assert speech_level > 0.98 and noise_level < 0.2 and other < 1e-3
+    assert levels(GainCurve("h3", floor=0.5)) == pytest.approx((1, 0.5, 0.5), abs=0.03)
 
 
 def test_each_step_towards_isolated_lets_less_through_and_can_be_read_back():
