@@ -54,7 +54,7 @@ def demo_pipeline():
     """Shared, so that the demo is tracked once."""
     from avworkbench.workflow.stages.pipeline import Pipeline
 
-    return Pipeline(trains_in_worker=True)
+    return Pipeline(network_in_worker=True)
 
 
 @pytest.fixture(scope="session")

@@ -11,6 +11,7 @@ import avworkbench
 from avworkbench.engine.audio.metrics import si_sdr_db
 from avworkbench.media.sound import read_sound
 from avworkbench.media.video import grey_frames
+from avworkbench.workflow.stages.tracking import find_mouths
 from resources.measure.neural_study import loudest_on_the_right_track
 
 pytestmark = pytest.mark.slow
@@ -20,9 +21,9 @@ RATE = 16_000
 
 @pytest.fixture(scope="module")
 def stranger(corpus):
-    def read(name, start_s, stop_s):
+    def read(name, start_s, stop_s, clip=1):
         """Pictures at 25 a second, and sound at an even level."""
-        path = corpus / "strangers" / name / "1.mp4"
+        path = corpus / "strangers" / name / f"{clip}.mp4"
         with closing(grey_frames(path)) as frames:
             times_s, pictures = zip(*((t, grey.copy()) for t, grey in frames), strict=True)
         shown = np.searchsorted(times_s, np.arange(25 * start_s, 25 * stop_s) / 25 + 0.02) - 1
@@ -63,6 +64,19 @@ def test_two_strangers_at_once_are_separated_in_the_order_of_their_faces(scene, 
 def test_one_stranger_alone_keeps_their_level(scene):
     video, (sound,) = scene(["talks-07"])
     assert abs(20 * np.log10(avworkbench.separate(video).sources.std() / sound.std())) < 0.5
+
+
+@pytest.mark.parametrize(
+    ("clips", "people"),
+    [((("mead-07", 1), ("celebv-03", 1)), 2), ((("talks-07", 1), ("talks-07", 3)), 1)],
+    ids=["alike but for their voices", "one person from two sides"],
+)
+def test_voices_tell_who_is_who_across_a_cut(stranger, make_video, tmp_path, clips, people):
+    shots, sounds = zip(*(stranger(name, 0, 3, clip) for name, clip in clips), strict=True)
+    pictures = [cv2.resize(each, shots[0][0].shape[::-1]) for shot in shots for each in shot]
+    heard = make_video(tmp_path / "heard.mkv", pictures, np.concatenate(sounds)[:, None], RATE)
+    mute = make_video(tmp_path / "mute.mkv", pictures, None, RATE)
+    assert len(find_mouths(heard)) == people != len(find_mouths(mute))
 
 
 def test_noise_is_taken_from_one_stranger(scene, corpus):

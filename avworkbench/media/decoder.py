@@ -79,27 +79,29 @@ class PictureDecoder:
                 return chain(passed, frames)
             margin_s = 2 * margin_s + 0.5
 
-    def fraction_read(self, time_s: float, start_s: float) -> float:
-        if self.duration_s and self.duration_s > start_s and not self._is_joinable:
-            return (time_s - start_s) / (self.duration_s - start_s)
+    def fraction_read(self, time_s: float, start_s: float, stop_s: float) -> float:
+        if stop_s == inf and not self._is_joinable:
+            stop_s = self.duration_s or inf
+        if start_s < stop_s < inf:
+            return (time_s - start_s) / (stop_s - start_s)
         return self._position / max(self._bytes, 1)
 
-    def problems(self) -> list[str]:
-        """What was wrong with the picture, once it has been read to its end."""
-        problems = []
-        if self._damage_s:
-            named = self._damage_s[:DAMAGE_SPANS_NAMED]
-            spans = ", ".join(f"from {start:.2f} to {stop:.2f} s" for start, stop in named)
-            more = " and later" if len(self._damage_s) > len(named) else ""
-            problems.append(f"its picture is damaged {spans}{more}; what is readable was used")
-        if self.stream.duration:
-            stated_s = self._time_s((self.stream.start_time or 0) + self.stream.duration)
-            if self._truncated() and stated_s > self._latest_s + JOIN_S:
-                problems.append(
-                    f"its picture is missing from {self._latest_s:.2f} to {stated_s:.2f} s;"
-                    " the file seems to be cut short"
-                )
-        return problems
+    def damage(self) -> list[str]:
+        """A line on what was wrong with the frames so far, or none."""
+        named = self._damage_s[:DAMAGE_SPANS_NAMED]
+        spans = ", ".join(f"from {start:.2f} to {stop:.2f} s" for start, stop in named)
+        more = " and later" if len(self._damage_s) > len(named) else ""
+        return [f"its picture is damaged {spans}{more}; what is readable was used"] * bool(named)
+
+    def shortfall(self) -> list[str]:
+        """Once the picture has been read to its end, a line on what is missing, or none."""
+        stated_s = self._time_s((self.stream.start_time or 0) + (self.stream.duration or 0))
+        if not (self.stream.duration and self._truncated() and stated_s > self._latest_s + JOIN_S):
+            return []
+        return [
+            f"its picture is missing from {self._latest_s:.2f} to {stated_s:.2f} s;"
+            " the file seems to be cut short"
+        ]
 
     def _truncated(self) -> bool:
         index = self.stream.index_entries

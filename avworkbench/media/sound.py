@@ -53,12 +53,12 @@ class SoundStream:
     tracks: int = 1
     """How many the file has."""
 
-    def blocks(self) -> Iterator[np.ndarray]:
+    def blocks(self, warns: bool = True) -> Iterator[np.ndarray]:
         """float32 `(samples, channels)` from time zero on, with silence in any gap."""
         pieces: list[np.ndarray] = []
         waiting = total = 0
         with open_media(self.path) as container:
-            for piece in self._placed(container):
+            for piece in self._placed(container, warns):
                 if waiting >= BLOCK_SAMPLES:
                     yield _joined(pieces)
                     pieces, waiting = [], 0
@@ -77,7 +77,7 @@ class SoundStream:
             return 0
         return round((stated_end_s(stream) - self.origin_s) * self.rate)
 
-    def _placed(self, container: InputContainer) -> Iterator[np.ndarray]:
+    def _placed(self, container: InputContainer, warns: bool) -> Iterator[np.ndarray]:
         position, has_picture = 0, picture_stream(container) is not None
         damaged_s: list[float] = []
         frames = self._following_on(self._decoded(container, damaged_s), has_picture)
@@ -99,7 +99,8 @@ class SoundStream:
                 gap = 0
             yield samples[max(-gap, 0) :]
             position, added_s = position + gap + len(samples), added_s + gap / self.rate
-        self._warn(damaged_s, position / self.rate, container)
+        if warns:
+            self._warn(damaged_s, position / self.rate, container)
 
     def _following_on(self, frames: Iterable[Timed], has_picture: bool) -> Iterator[Timed]:
         """Where joined files start their clock again, the sound moves as far as the picture."""

@@ -7,6 +7,7 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import chain, islice
+from math import inf
 from pathlib import Path
 
 import av
@@ -136,11 +137,12 @@ def grey_frames(
     start_s: float | None = None,
     progress: Progress = SILENT,
     warn: Callable[[str], None] = log.warning,
+    stop_s: float = inf,
 ) -> Generator[tuple[float, np.ndarray], None, None]:
     """Each frame's time and its `(height, width)` uint8 luma, from black at 16 to white at 235.
 
-    Begins with the frame on show at `start_s`. Times rise strictly. Never write to the arrays.
-    At the end, `warn` is told of any damage.
+    Begins with the frame on show at `start_s`, and ends before `stop_s`. Times rise strictly.
+    Never write to the arrays. At the end, `warn` is told of any damage.
     """
     with open_media(path) as container:
         decoder = PictureDecoder(path, container)
@@ -148,9 +150,14 @@ def grey_frames(
         if start_s is not None and start_s > 0:
             frames = decoder.frames_from(start_s, earlier=0)
         for time_s, frame in frames:
-            progress(decoder.fraction_read(time_s, start_s or 0.0))
+            if time_s >= stop_s:
+                problems = decoder.damage()
+                break
+            progress(decoder.fraction_read(time_s, start_s or 0.0, stop_s))
             yield time_s, display.grey(frame)
-        for problem in decoder.problems():
+        else:
+            problems = decoder.damage() + decoder.shortfall()
+        for problem in problems:
             warn(f"{path}: {problem}")
 
 
@@ -171,7 +178,7 @@ class FrameReader:
             self._display, self._coming = _inspect(self._decoder)
             self._recent = deque([next(self._coming)], RECENT_FRAMES)
             self._first_s = self._recent[0][0]
-            self._last_s = np.inf
+            self._last_s = inf
             self._open = stack.pop_all()
 
     def frame_at(self, time_s: float, max_width: int | None = None) -> Frame:

@@ -14,8 +14,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
-import scipy.fft
-import soundfile
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from avworkbench.engine.av import lip_predictor
@@ -23,7 +21,7 @@ from avworkbench.engine.av.lip_predictor import BANDS, DILATIONS, SPECTRA_PER_FR
 from avworkbench.engine.core.clock import LIP_FRAME_SAMPLES, MODEL_RATE
 from avworkbench.engine.vision.lip_features import FEATURES
 from avworkbench.resources import resource
-from resources.make_weights.corpus import HELD_OUT
+from resources.make_weights.recording_conditions import RecordingConditions, read_first_channel
 
 WIDTH = 104
 STEPS = 8000
@@ -35,7 +33,6 @@ FRAMES = 100
 SAMPLES = FRAMES * LIP_FRAME_SAMPLES
 LEARNING_RATE = 4e-3
 OVERLAP_WEIGHT = 0.15
-RESPONSE_SAMPLES = MODEL_RATE // 2
 
 Weights = dict[str, jax.Array]
 Batch = tuple[np.ndarray, np.ndarray, np.ndarray]
@@ -52,15 +49,11 @@ class Examples:
         self._speech = np.empty((len(self._motion), LIP_FRAME_SAMPLES), np.float16)
         start = 0
         for name, motion in zip(names, motions, strict=True):
-            sound = _read(corpus / "voices" / f"{name}.opus")[: len(motion) * LIP_FRAME_SAMPLES]
+            sound = read_first_channel(corpus / "voices" / f"{name}.opus")
+            sound = sound[: len(motion) * LIP_FRAME_SAMPLES]
             self._speech[start : start + len(motion)] = sound.reshape(len(motion), -1) / sound.std()
             start += len(motion)
-        self._noise = np.concatenate([x / x.std() for x in _read_all(corpus / "noise", "*.opus")])
-        self._size = scipy.fft.next_fast_len(SAMPLES + RESPONSE_SAMPLES, real=True)
-        self._rooms = [
-            scipy.fft.rfft(taps[np.abs(taps).argmax() :][:RESPONSE_SAMPLES], self._size)
-            for taps in _read_all(corpus / "rooms", "*/*.flac")
-        ]
+        self._conditions = RecordingConditions(corpus, SAMPLES)
 
     def batch(self, random: np.random.Generator, count: int) -> Batch:
         """Inputs, lip motion, and whether two voices speak."""
@@ -84,38 +77,11 @@ class Examples:
         nearby = uniform_filter1d(power * gains**2, 9, axis=1).clip(0) + 1e-6 * gains + 1e-12
         motion = np.sum(self._motion[frames] * (nearby / nearby.sum(axis=0))[..., None], axis=0)
         sound = np.sum(voices * gains[..., None], axis=0).ravel()
-        return self._recorded(sound, random), motion, speaking.sum(axis=0) == 2
-
-    def _recorded(self, sound: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        if random.random() < 0.3:
-            room = self._rooms[random.integers(len(self._rooms))]
-            wet = scipy.fft.irfft(scipy.fft.rfft(sound, self._size) * room)[:SAMPLES]
-            sound = random.choice([0, 1, 2]) * sound + wet * sound.std() / (wet.std() + 1e-9)
-        level = sound.std()
-        if random.random() < 0.4:
-            noise = self._noise[random.integers(len(self._noise) - SAMPLES) :][:SAMPLES]
-            sound = sound + noise * level * 10 ** (-random.uniform(0, 25) / 20)
-        if random.random() < 0.2:
-            hiss = random.random(SAMPLES, np.float32) - 0.5
-            sound = sound + hiss * level * 10 ** (random.uniform(-30, 12) / 20)
-        if random.random() < 0.4:
-            hz = np.fft.rfftfreq(SAMPLES, 1 / MODEL_RATE)
-            colour = np.interp(hz, np.geomspace(60, 8000, 8), 10 ** (random.normal(0, 6, 8) / 20))
-            colour *= (hz > random.choice([0, 100, 300])) & (hz < random.choice([3400, 4000, 8001]))
-            sound = scipy.fft.irfft(scipy.fft.rfft(sound) * colour.astype(np.float32))
-        return (sound * 10 ** random.uniform(-3, -0.5)).astype(np.float32)
+        return self._conditions.recorded(sound, random), motion, speaking.sum(axis=0) == 2
 
 
-def _read(path: Path) -> np.ndarray:
-    return soundfile.read(path, dtype="float32", always_2d=True)[0][:, 0]
-
-
-def _read_all(folder: Path, pattern: str) -> list[np.ndarray]:
-    return [_read(path) for path in sorted(folder.glob(pattern)) if path.stem not in HELD_OUT]
-
-
-def initial_weights(random: np.random.Generator) -> Weights:
-    shapes = {"input": (SPECTRA_PER_FRAME * BANDS, WIDTH), "output": (WIDTH, FEATURES + 1)}
+def initial_weights(random: np.random.Generator, outputs: int = FEATURES + 1) -> Weights:
+    shapes = {"input": (SPECTRA_PER_FRAME * BANDS, WIDTH), "output": (WIDTH, outputs)}
     for layer in range(len(DILATIONS)):
         shapes |= {f"conv{layer}": (3 * WIDTH, WIDTH), f"mix{layer}": (WIDTH, WIDTH)}
     weights = {}

@@ -78,7 +78,7 @@ class Bench:
 
     def run(self) -> dict[str, str]:
         parts = self.opening, self.gain_edits, self.mends, self.panning, self.seeking
-        for part in (*parts, self.long_work, self.network):
+        for part in (self.new_video, *parts, self.long_work, self.network):
             began, known = time.perf_counter(), len(self.figures)
             part()
             new = list(self.figures.items())[known:]
@@ -86,6 +86,33 @@ class Bench:
         self.session.document.history.setClean()
         self.window.close()
         return self.figures
+
+    def new_video(self) -> None:
+        """With no options, and with the network yet to be started and compiled."""
+        session = self.session
+        os.link(self._video, link := self._scratch / f"new{self._video.name}")
+        began = time.perf_counter()
+        session.document.open(Project((Video(link),)))
+        wait(lambda: session.analysis.recording)
+        session.transport.set_looping(True)
+        session.transport.toggle()
+        wait(self.is_heard, 20)
+        self.figures["Opening to separated sound (10 s)"] = f"{time.perf_counter() - began:.1f} s"
+        with self.watching("finding faces"):
+            self.figures["Seek while faces are found, longest (3 s)"] = self.longest_seek()
+
+    def is_heard(self) -> bool:
+        adaptation, transport = self.session.analysis.adaptation, self.session.transport
+        now_s = np.array([transport.position_s])
+        is_done = adaptation and not covered(adaptation.unfinished, now_s)[0]
+        return bool(is_done and transport.player.is_current)
+
+    def longest_seek(self) -> str:
+        times_s, transport = [], self.session.transport
+        for share in (0.8, 0.3, 0.6, 0.1, 0.9):
+            transport.seek(share * transport.duration_s)
+            times_s.append(wait(self.is_heard, 20))
+        return f"{max(times_s):.1f} s"
 
     def opening(self) -> None:
         session, times_s = self.session, []
@@ -206,21 +233,13 @@ class Bench:
             pause(TRAINING_WATCH_S)
 
     def first_results(self) -> None:
-        session, transport = self.session, self.session.transport
-
-        def is_heard() -> bool:
-            adaptation, now_s = session.analysis.adaptation, np.array([transport.position_s])
-            is_done = adaptation and not covered(adaptation.unfinished, now_s)[0]
-            return bool(is_done and transport.player.is_current)
-
+        session = self.session
         with self.watching("separating"):
             session.document.edit("", session.project.with_choice(method="neural"))
-            self.figures["First neural result (10 s)"] = f"{wait(is_heard, 20):.1f} s"
-            times_s = []
-            for share in (0.8, 0.3, 0.6, 0.1, 0.9):
-                transport.seek(share * transport.duration_s)
-                times_s.append(wait(is_heard, 20))
-        self.figures["Seek to an unfinished part, longest (3 s)"] = f"{max(times_s):.1f} s"
+            self.figures["Choosing `neural` to its sound (10 s)"] = (
+                f"{wait(self.is_heard, 20):.1f} s"
+            )
+            self.figures["Seek to an unfinished part, longest (3 s)"] = self.longest_seek()
 
     @contextmanager
     def watching(self, name: str) -> Iterator[None]:

@@ -51,7 +51,8 @@ def predict(
     for low, high in spans(stop - first, BLOCK_FRAMES):
         progress(low / (stop - first))
         inputs = log_mel(sound, rate, first + low - CONTEXT_FRAMES, first + high + CONTEXT_FRAMES)
-        outputs[:, low:high] = forward(_weights(), inputs)[:, CONTEXT_FRAMES:-CONTEXT_FRAMES]
+        padded = forward(stored_weights(WEIGHTS_FILE), inputs)
+        outputs[:, low:high] = padded[:, CONTEXT_FRAMES:-CONTEXT_FRAMES]
     return Prediction(outputs[..., :FEATURES], outputs[..., FEATURES])
 
 
@@ -69,7 +70,7 @@ def log_mel(sound: SlicedArray, rate: int, first: int, stop: int) -> np.ndarray:
 
 
 def forward(weights: Mapping[str, Any], inputs: Any, xp: ModuleType = np) -> Any:
-    """`(batch, frames, FEATURES + 1)`, with numpy or `jax.numpy` as `xp`."""
+    """`(batch, frames, outputs)`, with numpy or `jax.numpy` as `xp`."""
 
     def dense(name: str, x: Any) -> Any:
         return x @ weights[name] + weights[f"{name}_bias"]
@@ -87,6 +88,6 @@ def forward(weights: Mapping[str, Any], inputs: Any, xp: ModuleType = np) -> Any
 
 
 @cache
-def _weights() -> dict[str, np.ndarray]:
-    with np.load(resource(WEIGHTS_FILE)) as stored:
-        return {name: values.astype(np.float32) for name, values in stored.items()}
+def stored_weights(name: str) -> dict[str, np.ndarray]:
+    with np.load(resource(name)) as stored:
+        return {part: values.astype(np.float32) for part, values in stored.items()}

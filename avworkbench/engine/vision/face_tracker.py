@@ -8,7 +8,7 @@ import numpy as np
 from avworkbench.engine.vision.appearance import embed_face
 from avworkbench.engine.vision.cuts import NEIGHBOURS, face_change, may_be_cut
 from avworkbench.engine.vision.detection import Network, detect_near
-from avworkbench.engine.vision.identities import SAME_IN_PLACE
+from avworkbench.engine.vision.identities import SAME_BY_FACE_ALONE, SAME_IN_PLACE
 from avworkbench.engine.vision.landmarks import FaceModels, Landmarks, face_pose, fit_landmarks
 from avworkbench.engine.vision.sampling import Pose
 from avworkbench.engine.vision.window import Picture
@@ -51,7 +51,7 @@ class FaceTracker:
         self.found_in = picture
         """The latest picture that is taken to show the face."""
         self._mesh = mesh
-        self._fast = self._changed = False
+        self._fast = self._changed = self._was_cut = False
         self._previous = picture
         self._changes: deque[float] = deque(maxlen=NEIGHBOURS)
 
@@ -82,7 +82,8 @@ class FaceTracker:
         """Where the face is lost, or has become someone else's, its last pose is held."""
         last, was_lost = self.landmarks, self.found_in is not self._previous
         change = face_change(self._previous.grey, picture.grey, last.extent)
-        jumped = was_lost or may_be_cut(change[0], self._changes)
+        self._was_cut = may_be_cut(change[0], self._changes) or (was_lost and self._was_cut)
+        jumped = was_lost or self._was_cut
         self._previous = picture
         self._changes.append(change[0])
         self._changed |= any(change)
@@ -97,7 +98,9 @@ class FaceTracker:
                 found = fit_landmarks(self._mesh, picture.grey, found.extent, SETTLING_PASSES - 1)
         followed = found.logit > 0 and found.extent.overlaps(last.extent)
         if followed and jumped:
-            followed = self.embedding() @ embed_face(picture.grey, found.points) > SAME_IN_PLACE
+            # In doubt after a cut the track ends, and the voice helps to place the next one.
+            similarity = self.embedding() @ embed_face(picture.grey, found.points)
+            followed = similarity > (SAME_BY_FACE_ALONE if self._was_cut else SAME_IN_PLACE)
         if not followed:
             return Observation(picture, HELD_CONFIDENCE, change, None, self.pose)
         moved = abs(found.extent.centre - last.extent.centre) / last.extent.size

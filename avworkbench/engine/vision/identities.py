@@ -1,10 +1,11 @@
 """Deciding which tracks show the same person, and which people are talkers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import product
 from math import inf
+from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
@@ -19,6 +20,13 @@ from avworkbench.engine.vision.sampling import Pose
 SAME_ANYWHERE = 0.72
 SAME_IN_PLACE = 0.64
 """The similarity that makes two tracks one person: less is needed where they sit in one place."""
+SAME_VOICE = 0.5
+VOICE_REACH = (-0.12, 0.15)
+"""How far the voiceprints' similarity, less `SAME_VOICE`, may move that of the faces."""
+SAME_BY_FACE_ALONE = SAME_IN_PLACE - VOICE_REACH[0]
+ENOUGH_SPEECH_S = 2.0
+"""The voiceprint of less speech counts for less."""
+TRACKS_HEARD = 4
 SHARED_S = 0.6
 """Two tracks can stay on one face for this long before one of them is ended."""
 
@@ -33,6 +41,11 @@ LEAST_PROFILE_S = 3.0
 
 _OPENINGS = [list(FEATURE_SCALES).index(name) for name in ("opening", "height", "middle_shade")]
 _SCALES = np.array(list(FEATURE_SCALES.values()))[_OPENINGS]
+
+
+class Voice(NamedTuple):
+    voiceprint: np.ndarray
+    speech_s: float
 
 
 @dataclass(eq=False)
@@ -82,6 +95,9 @@ class TrackSummary:
         return np.sqrt(np.abs(uniform_filter1d(power, LIP_FRAMES_PER_S)))
 
 
+VoiceOf = Callable[[TrackSummary], Voice | None]
+
+
 def similarity_needed(place: Pose, other_place: Pose) -> float:
     """For faces that were seen in these two places to be one person."""
     away = place.relative(other_place)
@@ -98,16 +114,30 @@ class _Person:
         self.tracks.append(track)
         self._gallery.merge(track.gallery)
 
-    def margin(self, other: "_Person") -> float:
-        """Positive if the two are one person, and the larger the surer."""
-        similarity = self._gallery.similarity(other._gallery)
-        if similarity <= SAME_IN_PLACE:
+    def margin(self, other: "_Person", voice_of: VoiceOf | None) -> float:
+        """Positive if the two are one person. Without voices, only if none could part them."""
+        similarity, (against, in_favour) = self._gallery.similarity(other._gallery), VOICE_REACH
+        if similarity + (in_favour if voice_of else against) <= SAME_IN_PLACE:
             return -inf
         pairs = list(product(self.tracks, other.tracks))
         if any(min(a.last_s, b.last_s) - max(a.first_s, b.first_s) > SHARED_S for a, b in pairs):
             return -inf
         own, others = min(pairs, key=lambda pair: abs(pair[0].place.centre - pair[1].place.centre))
-        return similarity - similarity_needed(own.place, others.place)
+        margin = similarity - similarity_needed(own.place, others.place)
+        if not voice_of or not 0 < margin + in_favour <= in_favour - against:
+            return margin + against
+        if not ((voice := self._voice(voice_of)) and (other_voice := other._voice(voice_of))):
+            return margin
+        evidence = voice.voiceprint @ other_voice.voiceprint - SAME_VOICE
+        trust = min(voice.speech_s, other_voice.speech_s, ENOUGH_SPEECH_S) / ENOUGH_SPEECH_S
+        return margin + trust * float(np.clip(evidence, *VOICE_REACH))
+
+    def _voice(self, voice_of: VoiceOf) -> Voice | None:
+        liveliest = sorted(self.tracks, key=lambda track: -track.motion.sum())[:TRACKS_HEARD]
+        if not (voices := list(filter(None, map(voice_of, liveliest)))):
+            return None
+        total = np.sum([each.speech_s * each.voiceprint for each in voices], axis=0)
+        return Voice(total / np.linalg.norm(total), sum(each.speech_s for each in voices))
 
     @property
     def seen_s(self) -> float:
@@ -128,7 +158,9 @@ class _Person:
         return hidden and self.moving_s(PHOTOGRAPH_MOTION) > self.seen_s / 2
 
 
-def group_talkers(tracks: Sequence[TrackSummary]) -> list[list[TrackSummary]]:
+def group_talkers(
+    tracks: Sequence[TrackSummary], voice_of: VoiceOf = lambda track: None
+) -> list[list[TrackSummary]]:
     """Each talker's tracks, without bystanders and photographs.
 
     Talkers go from left to right as they are first seen, and by time where they share a place.
@@ -138,9 +170,11 @@ def group_talkers(tracks: Sequence[TrackSummary]) -> list[list[TrackSummary]]:
     for track in sorted(tracks, key=lambda track: -track.seen_s):
         people.append(_Person())
         people[-1].add(track)
-    # A merge brings new views, through which people who were passed over may now match.
-    while len(merged := _merged(people)) < len(people):
-        people = merged
+    # Faces that leave no doubt go first, so that voices are seldom needed.
+    for voices in (None, cache(voice_of)):
+        # A merge brings new views, through which people who were passed over may now match.
+        while len(merged := _merged(people, voices)) < len(people):
+            people = merged
     least_s = min(LEAST_SPEECH_S, max((person.seen_s for person in people), default=0.0) / 2)
     talkers = [person for person in people if person.may_speak(least_s)]
     if people and not talkers:
@@ -153,10 +187,10 @@ def group_talkers(tracks: Sequence[TrackSummary]) -> list[list[TrackSummary]]:
     return [person.tracks for person in talkers]
 
 
-def _merged(people: Sequence[_Person]) -> list[_Person]:
+def _merged(people: Sequence[_Person], voice_of: VoiceOf | None) -> list[_Person]:
     kept: list[_Person] = []
     for person in people:
-        margins = [other.margin(person) for other in kept]
+        margins = [other.margin(person, voice_of) for other in kept]
         if max(margins, default=0.0) > 0:
             for track in person.tracks:
                 kept[int(np.argmax(margins))].add(track)

@@ -49,7 +49,7 @@ class LiveMouth(QWidget):
 
     def follow(self) -> None:
         analysis, time_s = self._session.analysis, self._session.transport.position_s
-        lips = (analysis.lips.value or {}).get(self._key)
+        lips = analysis.lips_of(self._key)
         activity = (analysis.activities.value or {}).get(self._key)
         frame = int(lips.frame_at(time_s)) if lips else 0
         tick = int(time_s * TICKS_PER_S)

@@ -1,5 +1,6 @@
 """Keeps every stage of the pipeline up with the project, in the background."""
 
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -14,18 +15,22 @@ from avworkbench.engine.methods.table import AUTO
 from avworkbench.engine.vision.activity import Activity
 from avworkbench.engine.vision.lips import Lips
 from avworkbench.gui.state.document import Document
-from avworkbench.gui.state.jobs import BackgroundStage
+from avworkbench.gui.state.jobs import BackgroundStage, Job
+from avworkbench.gui.state.previewing import Previewing
 from avworkbench.progress import Progress
 from avworkbench.workflow.display.peaks import Peaks
 from avworkbench.workflow.export.result import Result
 from avworkbench.workflow.project.document import Project
 from avworkbench.workflow.stages.pipeline import Pipeline, inputs_key, lessons_key, separation_key
 from avworkbench.workflow.stages.preparation import FACES, LIPS, SOUND, STEPS, PreparationStep
+from avworkbench.workflow.stages.preview import LONG_S, window_at
 from avworkbench.workflow.stages.recording import Recording, given_alignments
 from avworkbench.workflow.stages.syncing import unsynced
-from avworkbench.workflow.stages.talkers import add_found_faces
+from avworkbench.workflow.stages.talkers import Faces, add_found_faces
 from avworkbench.workflow.stages.unmended import Unmended
 from avworkbench.workflow.storage.memo import stamp
+
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -53,7 +58,7 @@ class Analysis(QObject):
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
-        self.pipeline = Pipeline(trains_in_worker=True)
+        self.pipeline = Pipeline(network_in_worker=True)
         self.on_talkers_added: Callable[[Project], Project] = lambda project: project
         """Applied once the first video's faces have become talkers."""
         self._document = document
@@ -65,11 +70,13 @@ class Analysis(QObject):
         self.solo: BackgroundStage[dict[int, Sequence[Segment]]] = new_stage()
         self.references: BackgroundStage[dict[int, SlicedArray]] = new_stage()
         self.separated: BackgroundStage[Separated] = new_stage()
+        self._preview = Previewing(self, document, self.pipeline.network, self._update)
+        self._warm_up: Job | None = None
         shown: dict[PreparationStep, BackgroundStage[Any]] = {SOUND: self.sound, LIPS: self.lips}
         self._preparation = {step: shown.get(step) or new_stage() for step in STEPS}
         self.stages: tuple[BackgroundStage[Any], ...] = (
             *self._preparation.values(),
-            *(self.activities, self.solo, self.references, self.separated),
+            *(self.activities, self.solo, self.references, self.separated, self._preview.stage),
         )
         document.opened.connect(self._forget)
         document.changed.connect(self._update)
@@ -85,6 +92,9 @@ class Analysis(QObject):
         `separated.ready` says if it is current.
         """
         project, separated = self._document.project, self.separated.value
+        preview = self._preview.stage.value
+        if preview and preview.unmended:
+            separated = Separated(tuple(preview.lips), preview.unmended)
         if not separated or separated.talker_keys != project.keys:
             return None
         unmended = separated.unmended
@@ -96,6 +106,11 @@ class Analysis(QObject):
             mended = self.pipeline.mended(project, unmended)
             known = self._result = unmended, Result(project, unmended.recording, mended)
         return known[1]
+
+    def lips_of(self, key: int) -> Lips | None:
+        """Until the whole video is tracked, those of the parts that have been previewed."""
+        preview = self._preview.stage.value
+        return (self.lips.value or {}).get(key) or (preview.lips.get(key) if preview else None)
 
     @property
     def busy(self) -> bool:
@@ -129,7 +144,11 @@ class Analysis(QObject):
         )
 
     def work_from(self, playhead_s: float) -> None:
-        self.pipeline.network.windows.playhead_s = playhead_s
+        windows = self.pipeline.network.windows
+        has_left = window_at(windows.playhead_s) != window_at(playhead_s)
+        windows.playhead_s = playhead_s
+        if has_left:
+            self._want_preview()
 
     @property
     def error(self) -> str | None:
@@ -152,6 +171,7 @@ class Analysis(QObject):
 
     def _forget(self) -> None:
         self.on_talkers_added, self._result = lambda project: project, None
+        self._preview.forget()
         for stage in self.stages:
             stage.clear()
 
@@ -159,9 +179,11 @@ class Analysis(QObject):
         project = self._document.project
         if not project.videos:
             self.sound.clear()
+        if self._preview.add_newcomers():
+            return
         for step, stage in self._preparation.items():
             can_run = all(self._preparation[needed].ready for needed in step.needs)
-            run = self._read_sound if step is SOUND else step.run
+            run = {SOUND: self._read_sound, FACES: self._find_faces}.get(step, step.run)
             stage.want(step.key(project) if can_run else None, partial(run, project, self.pipeline))
             apply = partial(self._apply, step, stage.value)
             if stage.ready and apply(project) != project:
@@ -170,6 +192,7 @@ class Analysis(QObject):
                 return
         self._want_references(project)
         self._want_separation(project)
+        self._want_preview()
         self.changed.emit()
 
     def _read_sound(self, project: Project, pipeline: Pipeline, progress: Progress) -> Sound:
@@ -181,12 +204,26 @@ class Analysis(QObject):
         peaks.read_up_to(recording.length)
         return Sound(recording, peaks)
 
+    def _find_faces(self, project: Project, pipeline: Pipeline, progress: Progress) -> Faces:
+        return FACES.run(project, pipeline, self._preview.giving_way(progress))
+
     def _apply(self, step: PreparationStep, found: Any, project: Project) -> Project:
         if step is not FACES:
             return step.apply(project, found)
-        added = add_found_faces(project, found, within_limit=True)
+        added = add_found_faces(project, found, within_limit=True, offered=self._preview.offered)
         is_first = added.videos[:1] != project.videos[:1]
         return self.on_talkers_added(added) if is_first else added
+
+    def _want_preview(self) -> None:
+        choice = self._document.project.settings.choice
+        if self.recording and choice.method in (AUTO, "neural") and not self._warm_up:
+            self._warm_up, network = Job(self), self.pipeline.network
+            # A preview needs no voices, and should not wait for them.
+            enrols = self.recording.duration_s <= LONG_S
+            self._warm_up.submit(lambda _: network.warm_up(enrols), lambda _: None, log.debug)
+        has_ended = any(stage.error or stage.stopped for stage in self._preparation.values())
+        is_needed = not (has_ended or self.separated.value or self.separated.error)
+        self._preview.want(self.recording if is_needed else None)
 
     def _want_references(self, project: Project) -> None:
         paths = {talker.key: talker.reference for talker in project.talkers if talker.reference}

@@ -16,7 +16,6 @@ NUMBERED = tuple(f"speaker{number}" for number in range(1, MAX_TALKERS + 1))
 # A talker may not take the name of another export.
 RESERVED = ("rest", "tracks", "remix", *NUMBERED)
 LONGEST_LABEL_BYTES = 80
-_UNNAMED = re.compile(r"Talker \d+")
 _NOT_IN_FILE_NAMES = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f]')
 
 
@@ -49,7 +48,7 @@ def talker_labels(project: Project, named: bool = True) -> list[str]:
     own = {
         index: label
         for index, talker in enumerate(project.talkers)
-        if named and not _UNNAMED.fullmatch(talker.name) and (label := _safe(talker.name))
+        if named and talker.is_named and (label := _safe(talker.name))
     }
     own = dict(zip(own, distinct(own.values(), RESERVED), strict=True))
     return [own.get(index, NUMBERED[index]) for index in range(len(project.talkers))]

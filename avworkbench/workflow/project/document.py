@@ -1,5 +1,6 @@
 """The project: an immutable record of every choice that decides the output."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -114,6 +115,11 @@ class Talker:
     @property
     def appearance(self) -> Appearance:
         return Appearance(self.face, self.keyframes, self.joined)
+
+    @property
+    def is_named(self) -> bool:
+        """By the user."""
+        return not re.fullmatch(r"Talker \d+", self.name)
 
     def __post_init__(self) -> None:
         if self.level_db > MAX_LEVEL_DB:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from avworkbench.engine.vision.boxes import Keyframe
+from avworkbench.engine.vision.boxes import SAME_MOUTH_WIDTHS, Keyframe, widths_apart
 from avworkbench.engine.vision.cropping import LipRun
 from avworkbench.engine.vision.lips import DOUBTFUL_BELOW, Lips
 from avworkbench.progress import SILENT, Progress
@@ -74,11 +74,10 @@ def _follow(
             if (end := run.first + len(run.lips.cuts)) >= stop - first:
                 is_whole = False
                 break
-    return Correction(store.lips([0], found.times_s[first : first + end]), is_whole)
+    return Correction(store.lips({0: 0}, found.times_s[first : first + end]), is_whole)
 
 
 def _is_same_mouth(found: Lips, first: int, run: LipRun) -> np.ndarray:
     frames = np.minimum(first + run.first + np.arange(len(run.lips.cuts)), len(found.cuts) - 1)
-    shift = run.lips.boxes - found.boxes[frames]
-    is_near = np.hypot(*(shift[:, :2] + shift[:, 2:] / 2).T) < found.boxes[frames, 2] / 2
+    is_near = widths_apart(found.boxes[frames], run.lips.boxes) < SAME_MOUTH_WIDTHS
     return is_near & (np.minimum(found.confidence[frames], run.lips.confidence) >= DOUBTFUL_BELOW)

@@ -1,7 +1,8 @@
 """Joining segments of mouth crops into whole `Lips`, without holding the crops in memory."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Mapping
+from threading import Lock
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -28,35 +29,39 @@ class _Piece(NamedTuple):
 
 
 class SegmentStore(Generic[Owner]):
-    """Crops in the order in which they were made, until it is known whose they are."""
+    """Crops in the order in which they were made, until it is known whose they are.
+
+    Any thread may put one.
+    """
 
     def __init__(self) -> None:
         self._crops = SpilledArray((CROP_PIXELS, CROP_PIXELS), np.uint8)
         self._dct = SpilledArray((PAPER_DCT_TERMS,), np.float32)
         self._features = SpilledArray((FEATURES,), np.float32)
         self._pieces: dict[Owner, list[_Piece]] = defaultdict(list)
+        self._lock = Lock()
 
     def put(self, owner: Owner, segment: LipRun) -> None:
         first, lips = segment
-        self._pieces[owner].append(
-            _Piece(first, len(self._crops), lips.boxes, lips.confidence, lips.cuts)
-        )
-        self._crops.append(lips.crops[:])
-        self._dct.append(lips.dct[:])
-        self._features.append(lips.features[:])
+        with self._lock:
+            self._pieces[owner].append(
+                _Piece(first, len(self._crops), lips.boxes, lips.confidence, lips.cuts)
+            )
+            self._crops.append(lips.crops[:])
+            self._dct.append(lips.dct[:])
+            self._features.append(lips.features[:])
 
-    @property
-    def owners(self) -> list[Owner]:
-        return list(self._pieces)
+    def lips(self, owners: Mapping[Owner, int], times_s: np.ndarray) -> Lips:
+        """One talker's lips, each frame from its surest owner.
 
-    def lips(self, owners: Iterable[Owner], times_s: np.ndarray) -> Lips:
-        """One talker's lips, each frame from its surest owner."""
+        `owners` gives the place in `times_s` from which each one's frames are numbered.
+        """
         count = len(times_s)
         boxes, confidence = np.zeros((count, 4), np.float32), np.zeros(count, np.float32)
         cuts, rows, sources = np.zeros(count, bool), np.full(count, _BLANK), np.full(count, -1)
-        for source, owner in enumerate(owners):
+        for source, (owner, origin) in enumerate(owners.items()):
             for piece in self._pieces[owner]:
-                start = piece.first
+                start = origin + piece.first
                 held = confidence[start:][: len(piece.cuts)]
                 surer = np.flatnonzero(piece.confidence > np.where(held > 0, held + SURER_BY, 0))
                 at = start + surer

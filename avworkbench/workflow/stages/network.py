@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, partial
 from itertools import accumulate, zip_longest
@@ -9,8 +10,10 @@ from itertools import accumulate, zip_longest
 import numpy as np
 
 from avworkbench.engine.av.active_speaker.segments import Segment, merged
+from avworkbench.engine.core.clock import LIP_FRAME_SAMPLES
 from avworkbench.engine.core.sliced import SlicedArray
 from avworkbench.engine.methods.neural.dataset import SpeakerData, levelled_frames, speaker_data
+from avworkbench.engine.methods.neural.dynamic_mixing import ENROLMENT_FRAMES
 from avworkbench.engine.methods.neural.enrolment import enrol, voice_order
 from avworkbench.engine.methods.neural.inference import STRIDE_S
 from avworkbench.engine.methods.neural.model import CURVE, Model, Weights
@@ -52,9 +55,9 @@ def _start_digest() -> str:
 
 
 class NetworkStage:
-    def __init__(self, trains_in_worker: bool = False) -> None:
+    def __init__(self, in_worker: bool = False) -> None:
         self.windows = WindowQueue()
-        self._in_worker = trains_in_worker
+        self._in_worker = in_worker
         self._adopted: Learned = {}
         self._weights: Memo[Weights] = Memo(8)
 
@@ -125,9 +128,20 @@ class NetworkStage:
     def voice_order(self, inputs: SeparationInput, progress: Progress) -> list[int]:
         """For each face, which of the speaker models has its voice."""
         voices = _voices(replace(inputs, marked=()))
+        with self.starting_model() as model:
+            return voice_order(_recording(inputs), model, voices, progress)
+
+    @contextmanager
+    def starting_model(self) -> Iterator[Model]:
         with new_model(self._in_worker) as model:
             model.load(starting_weights())
-            return voice_order(_recording(inputs), model, voices, progress)
+            yield model
+
+    def warm_up(self, enrols: bool) -> None:
+        """Starts the network, and compiles what any number of talkers would need."""
+        with self.starting_model() as model:
+            if enrols:
+                model.embed(np.zeros((1, ENROLMENT_FRAMES * LIP_FRAME_SAMPLES), np.float32))
 
     @property
     def _usable(self) -> Learned:

@@ -15,9 +15,13 @@ B = TypeVar("B")
 MOST_AT_ONCE = 4
 
 
+def worker_count() -> int:
+    return min(os.cpu_count() or 1, MOST_AT_ONCE)
+
+
 def parallel_map(function: Callable[[A], B], items: Iterable[A]) -> Iterator[B]:
     """Like `map`. Unlike an executor's own, it never runs far ahead of its reader."""
-    workers = min(os.cpu_count() or 1, MOST_AT_ONCE)
+    workers = worker_count()
     pending: deque[Future[B]] = deque()
     with threadpool_limits(1), ThreadPoolExecutor(workers) as pool:
         for item in items:

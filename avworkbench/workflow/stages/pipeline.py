@@ -18,7 +18,7 @@ from avworkbench.engine.methods.mends.mend import corrected_solo
 from avworkbench.engine.methods.protocol import MethodResult, SeparationInput
 from avworkbench.engine.methods.table import run_method
 from avworkbench.engine.vision.activity import Activity, lip_activity
-from avworkbench.engine.vision.boxes import Box, Keyframe
+from avworkbench.engine.vision.boxes import SAME_MOUTH_WIDTHS, Box, Keyframe, widths_apart
 from avworkbench.engine.vision.lips import Lips
 from avworkbench.media.video import open_picture
 from avworkbench.progress import SILENT, Progress
@@ -78,8 +78,8 @@ def lessons_key(project: Project) -> Hashable:
 class Pipeline:
     """Safe to call from several threads."""
 
-    def __init__(self, trains_in_worker: bool = False) -> None:
-        self.network = NetworkStage(trains_in_worker)
+    def __init__(self, network_in_worker: bool = False) -> None:
+        self.network = NetworkStage(network_in_worker)
         self.unsaved_speakers: dict[int, SpeakerModel] = {}
         """The models of talkers who have no model file, by talker key."""
         self._recordings: Memo[Recording] = Memo(4)
@@ -304,8 +304,7 @@ def face_at(faces: tuple[Lips, ...], sighting: Keyframe) -> Lips | None:
 
     def distance(lips: Lips) -> float:
         frame = lips.frame_at(sighting.time_s)
-        shift = lips.boxes[frame] - wanted
-        return float(np.hypot(*(shift[:2] + shift[2:] / 2))) if lips.seen[frame] else np.inf
+        return float(widths_apart(wanted, lips.boxes[frame])) if lips.seen[frame] else np.inf
 
     nearest = min(faces, key=distance, default=None)
-    return nearest if nearest is not None and distance(nearest) < wanted[2] / 2 else None
+    return nearest if nearest is not None and distance(nearest) < SAME_MOUTH_WIDTHS else None

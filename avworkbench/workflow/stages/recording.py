@@ -1,5 +1,6 @@
 """A project's sound: every channel of every file on one timeline."""
 
+import time
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -22,6 +23,7 @@ from avworkbench.workflow.storage.memo import stamp
 from avworkbench.workflow.storage.spill import SpilledArray, spill
 
 MAX_CHANNELS = 8
+POLL_S = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +64,12 @@ class Recording:
     @property
     def duration_s(self) -> float:
         return self.length / self.rate
+
+    def wait_for(self, time_s: float, progress: Progress) -> None:
+        """Until the sound is decoded that far. If it never will be, `progress` must cancel."""
+        while not self.complete and len(self.microphones) < time_s * self.rate:
+            progress(0)
+            time.sleep(POLL_S)
 
 
 def sound_files(project: Project) -> tuple[Path, ...]:

@@ -11,8 +11,8 @@ from avworkbench.engine.vision.boxes import Box, Keyframe
 from avworkbench.engine.vision.lips import Lips
 from avworkbench.errors import WorkbenchError
 from avworkbench.media.video import open_picture
-from avworkbench.workflow.project.document import MAX_TALKERS, Project
-from avworkbench.workflow.project.edits import add_faces, add_talker
+from avworkbench.workflow.project.document import MAX_TALKERS, Project, Talker
+from avworkbench.workflow.project.edits import add_faces, add_talker, merge_talkers, remove_talker
 from avworkbench.workflow.stages.clips import warn_of_absence
 from avworkbench.workflow.stages.pipeline import Pipeline, face_at, surest_sighting
 
@@ -42,21 +42,55 @@ def add_boxes(project: Project, boxes: Sequence[Box]) -> Project:
     return project
 
 
-def add_found_faces(project: Project, found: Faces, within_limit: bool = False) -> Project:
+def add_found_faces(
+    project: Project, found: Faces, within_limit: bool = False, offered: Sequence[Keyframe] = ()
+) -> Project:
     """A talker for each face in each video that has not been searched, unless it has one.
 
-    More faces than a project can hold are an error, unless they are left out `within_limit`.
+    More faces than a project can hold are an error, unless they are left out `within_limit`. A face
+    that was `offered` by a preview and has no talker has been removed by the user, and stays out.
     """
     for index, video in enumerate(project.videos):
         if not video.searched and video.path in found:
             faces = found[video.path]
+            project = _settled(project, index, faces)
             placed = [talker for talker in project.talkers if talker.video == index]
             keys = (key for talker in placed for key in talker.appearance.sightings())
-            taken = {id(face_at(faces, key)) for key in keys}
-            free = [surest_sighting(face) for face in faces if id(face) not in taken]
+            taken = {face_at(faces, key) for key in (*keys, *offered)}
+            free = [surest_sighting(face) for face in faces if face not in taken]
             room = MAX_TALKERS - len(project.talkers) if within_limit else None
             project = add_faces(project, index, free[:room])
     return project
+
+
+def add_previewed_faces(project: Project, sightings: Sequence[Keyframe]) -> Project:
+    """Talkers for the first video, which stays unsearched."""
+    for sighting in sightings[: MAX_TALKERS - len(project.talkers)]:
+        project = add_talker(project, 0, face=sighting)
+    return project
+
+
+def _settled(project: Project, video: int, faces: tuple[Lips, ...]) -> Project:
+    """A preview's talkers, now that the whole video is known: two may be one, or one a bystander.
+
+    A talker whom the user has worked on always stays.
+    """
+    owners: dict[Lips | None, int] = {}
+    for talker in project.talkers:
+        if talker.video != video or talker.face is None:
+            continue
+        face, is_as_found = face_at(faces, talker.face), _is_as_found(talker)
+        is_mended = any(talker.key in (mend.source, mend.target) for mend in project.mends)
+        if face and owners.setdefault(face, talker.key) != talker.key and is_as_found:
+            project = merge_talkers(project, owners[face], talker.key)
+        elif not face and is_as_found and not is_mended:
+            project = remove_talker(project, talker.key)
+    return project
+
+
+def _is_as_found(talker: Talker) -> bool:
+    plain = Talker(talker.key, talker.name, talker.colour, talker.video, talker.face)
+    return talker == plain and not talker.is_named
 
 
 def warn_of_unseen(project: Project, pipeline: Pipeline) -> None:

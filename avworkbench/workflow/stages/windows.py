@@ -18,21 +18,26 @@ EARLY_EVERY_S = 3.0
 
 
 @dataclass(frozen=True, eq=False)
-class _Block:
+class Block:
     """One window's result, among the rows of `store`."""
 
     store: SlicedArray
     first: int
     stop: int
-    sound: SlicedArray
-    """Kept alive, since the block is remembered under its `id`."""
+    sound: SlicedArray | None
+    """Kept alive, if the block is remembered under its `id`."""
+
+
+def kept_block(store: SpilledArray, rows: np.ndarray, sound: SlicedArray | None) -> Block:
+    store.append(rows)
+    return Block(store, len(store) - len(rows), len(store), sound)
 
 
 @dataclass(frozen=True, eq=False)
 class OverlapAdded:
     """A `SlicedArray` of the windows' results, and of silence where there is none yet."""
 
-    blocks: Sequence[_Block | None]
+    blocks: Sequence[Block | None]
     stride: int
     shape: tuple[int, ...]
 
@@ -54,8 +59,8 @@ class WindowQueue:
     def __init__(self) -> None:
         self.playhead_s = 0.0
         """Work goes on from here. Any thread may move it."""
-        self._known: WeakValueDictionary[Hashable, _Block] = WeakValueDictionary()
-        self._latest: tuple[Hashable, list[_Block | None]] = None, []
+        self._known: WeakValueDictionary[Hashable, Block] = WeakValueDictionary()
+        self._latest: tuple[Hashable, list[Block | None]] = None, []
 
     def run(
         self,
@@ -90,9 +95,7 @@ class WindowQueue:
         store, count, shown_s = SpilledArray(shape[1:], np.float32), len(due), time.monotonic()
         results = recording.map_blocks(lambda i: (i, separating.block(i)), nearest_first(set(due)))
         for index, rows in results:
-            block = _Block(store, len(store), len(store) + len(rows), sound)
-            store.append(rows)
-            blocks[index] = self._known[keys[index]] = block
+            blocks[index] = self._known[keys[index]] = kept_block(store, rows, sound)
             due.remove(index)
             progress(1 - len(due) / count)
             is_wanted = ahead(index) < AHEAD_WINDOWS or time.monotonic() > shown_s + EARLY_EVERY_S

@@ -1,6 +1,7 @@
 import numpy as np
+import pytest
 
-from avworkbench.engine.vision.identities import TrackSummary, group_talkers
+from avworkbench.engine.vision.identities import TrackSummary, Voice, group_talkers
 from avworkbench.engine.vision.lip_features import FEATURE_SCALES
 from avworkbench.engine.vision.lips import Lips
 from avworkbench.engine.vision.sampling import Pose
@@ -45,6 +46,24 @@ def test_a_doubtful_match_counts_only_in_the_same_place():
     ann, turned = track(ANN, 100, 0, 4), between(ANN, BOB, 0.68)
     assert len(group_talkers([ann, track(turned, 100, 4, 8)])) == 1
     assert len(group_talkers([ann, track(turned, 500, 4, 8)])) == 2
+
+
+def test_voices_decide_where_the_faces_leave_doubt():
+    def people(face_similarity, voice, speech_s=4.0):
+        first, second = track(ANN, 100, 0, 4), track(between(ANN, BOB, face_similarity), 100, 4, 8)
+        voices = {first: Voice(EVE, 4.0), second: Voice(voice, speech_s)}
+        return len(group_talkers([first, second], voices.get))
+
+    assert [people(0.68, voice) for voice in (EVE, BOB)] == [1, 2]
+    assert [people(0.55, voice) for voice in (EVE, BOB)] == [1, 2]
+    assert people(0.55, EVE, speech_s=0.6) == people(0.3, EVE) == 2
+    assert people(0.85, BOB) == 1
+
+
+def test_no_voice_is_needed_for_people_who_are_on_show_together():
+    like = between(ANN, BOB, 0.6)
+    tracks = [track(f, x, t, t + 4) for t in (0, 4) for f, x in ((ANN, 100), (like, 500))]
+    assert len(group_talkers(tracks, lambda track: pytest.fail("a voice was asked for"))) == 2
 
 
 def test_a_track_in_which_the_head_turns_joins_its_two_views():

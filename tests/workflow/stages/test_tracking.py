@@ -20,7 +20,7 @@ from avworkbench.engine.vision.lips import DOUBTFUL_BELOW
 from avworkbench.errors import Cancelled, WorkbenchError
 from avworkbench.media.video import grey_frames
 from avworkbench.progress import Progress
-from avworkbench.workflow.stages import corrections
+from avworkbench.workflow.stages import corrections, tracking
 from avworkbench.workflow.stages.corrections import correct_mouth
 from avworkbench.workflow.stages.tracking import find_mouths, follow_mouths
 from avworkbench.workflow.storage.memo import Memo
@@ -269,6 +269,16 @@ def test_threads_at_once_give_the_same_samples(plain):
     with ThreadPoolExecutor(2) as pool:
         for talkers in pool.map(find_mouths, 2 * [plain[0]]):
             assert np.array_equal(talkers[1].crops[:], plain[1][1].crops[:])
+
+
+def test_a_video_that_is_tracked_in_parts_gives_the_same_talkers(plain, monkeypatch):
+    path, whole = plain
+    monkeypatch.setattr(tracking, "PART_S", 0.9)
+    for lips, expected in zip(find_mouths(path), whole, strict=True):
+        assert np.array_equal(lips.times_s, expected.times_s)
+        assert lips.seen.all() and not lips.cuts.any()
+        assert np.abs(centres(lips) - centres(expected)).max() < 0.05 * expected.boxes[0, 2]
+        assert opening_correlation(lips, expected) > 0.95
 
 
 def test_progress_can_cancel(plain):

@@ -138,7 +138,7 @@ class PictureView(pg.GraphicsView):
         """The box in the frame on show, and the tracker's confidence. 0 means absent."""
         analysis, time_s = self._session.analysis, self.frame.time_s if self.frame else 0.0
         given = [key for key in talker.keyframes if key.time_s <= time_s + SAME_FRAME_S]
-        lips = (analysis.lips.value or {}).get(talker.key)
+        lips = analysis.lips_of(talker.key)
         # The user's word stands until tracking has caught up with it.
         if given and given[-1].box and not analysis.lips.ready:
             return given[-1].box, 1.0
