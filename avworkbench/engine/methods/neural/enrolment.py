@@ -30,6 +30,8 @@ WINDOWS_PER_TALKER = 3
 USUAL_LAG_S = 0.03
 LAG_SPREAD_S = 0.1
 """Before any evidence, lips lead their sound by `USUAL_LAG_S`, give or take this."""
+HARMLESS_LAG_S = 0.045
+"""Voices are heard again, with the lips in step, if the guess was further off than this."""
 SPEECH_SHARE = 0.03
 """A frame with under this share of the mixture's usual power holds none of the talker's speech."""
 LEAST_SPEECH_S = 0.6
@@ -39,7 +41,7 @@ REORDER_MARGIN = 0.03
 
 
 class _FirstPass(NamedTuple):
-    in_step: AudioVisual
+    lags_s: np.ndarray
     windows: list[WindowEstimate]
     embeddings: np.ndarray
     """`(talkers, EMBEDDING_WIDTH)`, and zero for a talker whose voice was not heard."""
@@ -53,20 +55,15 @@ def enrol(
 ) -> Separating:
     """`solo_speech` is, for each talker who has some, their speech alone in lip frames."""
     given = np.stack([embedding(model, speech) for speech in solo_speech])
-    first = _first_pass(recording, model, given, progress)
-    embeddings = _unit(given + first.embeddings)
-    has_cue = np.logical_or(given.any(axis=1), [lips.seen.any() for lips in recording.lips])
-    # Among several faces, speech that is left over is mostly theirs, and a further slot takes more.
-    is_lone = len(embeddings) == 1 and embeddings.any()
-    if is_lone or not has_cue.all():
-        left = [_unseen_speech(window, has_cue) for window in first.windows]
-        unseen = embedding(model, np.concatenate(left))
-        if not is_lone:
-            embeddings[has_cue.argmin()] = unseen
-        elif unseen.any():
-            # Slots that compete part their voices better than one slot alone keeps a voice out.
-            embeddings = np.vstack([embeddings, unseen])
-    return Separating(first.in_step, model, embeddings)
+    first = _first_pass(recording, model, given, USUAL_LAG_S, progress.step(0, 2))
+    embeddings = _voices(recording, model, given, first)
+    has_further_slot = len(embeddings) > len(given)
+    if has_further_slot or np.abs(first.lags_s - USUAL_LAG_S).max() > HARMLESS_LAG_S:
+        # A face's own first voice would only confirm any swap in it.
+        cues = embeddings if has_further_slot else given
+        first = _first_pass(recording, model, cues, first.lags_s, progress.step(1, 2))
+        embeddings = _voices(recording, model, given, first)
+    return Separating(_delayed(recording, first.lags_s), model, embeddings)
 
 
 def voice_order(
@@ -74,7 +71,7 @@ def voice_order(
 ) -> list[int]:
     """For each face, which of the `speech` is in their voice. In doubt, the order stays."""
     given = np.stack([embedding(model, each) for each in speech])
-    found = _first_pass(recording, model, 0 * given, progress).embeddings
+    found = _first_pass(recording, model, 0 * given, USUAL_LAG_S, progress).embeddings
     heard, order = np.flatnonzero(found.any(axis=1)), np.arange(len(given))
     similarity = found[heard] @ given[heard].T / EMBEDDING_WIDTH
     order[heard] = heard[best_order(similarity, REORDER_MARGIN)]
@@ -92,14 +89,38 @@ def embedding(model: Model, speech: np.ndarray | None) -> np.ndarray:
     return _unit(model.embed(chunks).mean(axis=0))
 
 
+def _voices(
+    recording: AudioVisual, model: Model, given: np.ndarray, first: _FirstPass
+) -> np.ndarray:
+    """An embedding for each talker, and one more if a lone face leaves speech over."""
+    embeddings = _unit(given + first.embeddings)
+    has_cue = np.logical_or(given.any(axis=1), [lips.seen.any() for lips in recording.lips])
+    # Among several faces, speech that is left over is mostly theirs, and a further slot takes more.
+    is_lone = len(embeddings) == 1 and embeddings.any()
+    if is_lone or not has_cue.all():
+        left = [_unseen_speech(window, has_cue) for window in first.windows]
+        unseen = embedding(model, np.concatenate(left))
+        if not is_lone:
+            embeddings[has_cue.argmin()] = unseen
+        elif unseen.any():
+            # Slots that compete part their voices better than one slot alone keeps a voice out.
+            embeddings = np.vstack([embeddings, unseen])
+    return embeddings
+
+
 def _first_pass(
-    recording: AudioVisual, model: Model, given: np.ndarray, progress: Progress
+    recording: AudioVisual,
+    model: Model,
+    cues: np.ndarray,
+    guess_s: float | np.ndarray,
+    progress: Progress,
 ) -> _FirstPass:
+    """With these embeddings, and with the lips delayed by the guess."""
     starts_s, lags_s = _telling_windows(recording), lags_within(REACH_S)
-    guessed = replace(recording, lips=[lips.delayed(USUAL_LAG_S) for lips in recording.lips])
-    estimates = recording.map_blocks(partial(separate_window, guessed, model, given), starts_s)
-    lag_odds = np.tile(-0.5 * ((lags_s - USUAL_LAG_S) / LAG_SPREAD_S) ** 2, (len(given), 1))
-    heard: list[list[np.ndarray]] = [[] for _ in given]
+    guessed, talkers = _delayed(recording, guess_s), len(recording.lips)
+    estimates = recording.map_blocks(partial(separate_window, guessed, model, cues), starts_s)
+    lag_odds = np.tile(-0.5 * ((lags_s - USUAL_LAG_S) / LAG_SPREAD_S) ** 2, (talkers, 1))
+    heard: list[list[np.ndarray]] = [[] for _ in range(talkers)]
     windows = []
     for start_s, window in zip(starts_s, estimates, strict=True):
         frames = recording.window_s * LIP_FRAMES_PER_S
@@ -112,9 +133,12 @@ def _first_pass(
         windows.append(window)
         progress(len(windows) / len(starts_s))
     found = np.stack([embedding(model, np.concatenate(own) if own else None) for own in heard])
-    lags = zip(recording.lips, lags_s[lag_odds.argmax(axis=1)], strict=True)
-    in_step = replace(recording, lips=[lips.delayed(lag_s) for lips, lag_s in lags])
-    return _FirstPass(in_step, windows, found)
+    return _FirstPass(lags_s[lag_odds.argmax(axis=1)], windows, found)
+
+
+def _delayed(recording: AudioVisual, lags_s: float | np.ndarray) -> AudioVisual:
+    lags = zip(recording.lips, np.broadcast_to(lags_s, len(recording.lips)), strict=True)
+    return replace(recording, lips=[lips.delayed(lag_s) for lips, lag_s in lags])
 
 
 def _loud_frames(sound: np.ndarray, window: WindowEstimate, wanted: np.ndarray) -> np.ndarray:
