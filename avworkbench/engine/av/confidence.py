@@ -34,6 +34,8 @@ BLOCK_FRAMES = 30 * LIP_FRAMES_PER_S
 WINDOW_FRAMES = 2 * LIP_FRAMES_PER_S
 HEARD_SHARE = 0.05
 """Of the mixture's power, around a frame and over the recording. Less is a residue."""
+SPEECH_SHARE = 0.01
+"""A frame with less of the track's power around it is a pause."""
 ALONE_SHARE = 0.8
 USUAL_CORRELATION = 0.25
 MISMATCH_LOG_ODDS, SWAP_LOG_ODDS = -2.0, 4.0
@@ -53,6 +55,9 @@ class Confidence:
     """At each lip frame, or NaN where the talker is not heard."""
     is_other_voice: bool
     """The lips are in clear view and never match the track, as under a voice-over."""
+    solo_log_odds: np.ndarray
+    """Each lip frame's part of the log odds that the lips make the track's sound. It is NaN unless
+    the track holds speech alone, and 0 unless the mouth is in clear view."""
 
     @property
     def doubtful(self) -> tuple[Segment, ...]:
@@ -71,17 +76,19 @@ def estimate_confidence(
     frames = max(len(mixture) * LIP_FRAMES_PER_S // rate, 1)
 
     def measure(span: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
-        """`(5, frames, talkers)` of measures, and the faces' log odds."""
+        """`(6, frames, talkers)` of measures, and the faces' log odds."""
         own, shared = (frame_products(sources, other, rate, *span) for other in (sources, mixture))
         whole = np.broadcast_to(frame_products(mixture, mixture, rate, *span), own.shape)
         predicted = predict(sources, rate, *span)
         shares = _smoothed(own) / (_smoothed(whole) + 1e-300)
-        mismatches, odds = zip(
+        mismatches, by_frame, odds = zip(
             *(_match(face, at, predicted.motion, shares, span) for at, face in enumerate(lips)),
             strict=True,
         )
-        measures = whole, own, shared - own, predicted.overlap.T, np.transpose(mismatches)
-        return np.stack(measures), np.array(odds)
+        measures = whole, own, shared - own, predicted.overlap.T
+        return np.stack([*measures, np.transpose(mismatches), np.transpose(by_frame)]), np.array(
+            odds
+        )
 
     blocks = []
     for block in map_blocks(measure, spans(frames, frames // (frames // BLOCK_FRAMES + 1) + 1)):
@@ -106,24 +113,25 @@ def confidence_line(names: Sequence[str], confidences: Sequence[Confidence]) -> 
 
 def _match(
     face: Lips, track: int, predicted: np.ndarray, shares: np.ndarray, span: tuple[int, int]
-) -> tuple[np.ndarray, list[np.ndarray]]:
-    """The frames in which a face and its track disagree, and their log odds by lag: in all
-    speech, and in solo speech in clear view. `shares` are each track's, of the mixture's power."""
+) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
+    """The frames in which a face and its track disagree, their log odds by frame, and those by
+    lag in all speech and in clear solo speech. `shares` are the tracks', of the mixture's power."""
     motion, lags_s = lip_motion(face, *span), lags_within(REACH_S)
     heard = predicted * (shares.T > HEARD_SHARE)[..., None]
     by_lag = np.array([lag_log_odds(each, motion, lags_s) for each in heard])
     lag_s, frames = lags_s[by_lag.max(axis=0).argmax()], 2 * WINDOW_FRAMES
     odds = np.transpose([frame_log_odds(each, motion, lag_s, USUAL_CORRELATION) for each in heard])
-    odds = frames * _smoothed(odds, frames)
+    by_frame, odds = odds[:, track], frames * _smoothed(odds, frames)
     mismatch = odds[:, track] < np.maximum(MISMATCH_LOG_ODDS, odds.max(axis=1) - SWAP_LOG_ODDS)
     alone = shares[:, track] > ALONE_SHARE
     solo = LipMotion(motion.motion * alone[:, None], motion.seen & alone)
-    in_solo = lag_log_odds(predicted[track], solo, lags_s) * _is_clear(face, solo, span)
-    return mismatch, [by_lag[track], in_solo]
+    is_clear = _is_clear(face, solo, span)
+    in_solo = lag_log_odds(predicted[track], solo, lags_s) * is_clear
+    return mismatch, np.where(alone, by_frame * is_clear, np.nan), [by_lag[track], in_solo]
 
 
 def _judge(measures: np.ndarray, log_odds: float, solo_log_odds: float) -> Confidence:
-    whole, own, left_out, overlap, mismatch = measures
+    whole, own, left_out, overlap, mismatch, by_frame = measures
     tiny = 1e-9 * whole.mean() + 1e-300
     power, loudness = _smoothed(own) + tiny, np.sqrt(own)
     is_heard = power > HEARD_SHARE * np.maximum(_smoothed(whole), HEARD_SHARE * whole.mean()) + tiny
@@ -137,7 +145,8 @@ def _judge(measures: np.ndarray, log_odds: float, solo_log_odds: float) -> Confi
     error = np.clip(np.max(errors, axis=0), 10 ** (-BEST_DB / 10), 1)
     overall_db = -10 * np.log10(np.average(error, weights=power)) if is_heard.any() else 0.0
     over_time_db = np.where(is_heard, -10 * np.log10(error), np.nan).astype(np.float32)
-    return Confidence(float(overall_db), over_time_db, is_other_voice)
+    by_frame = np.where(is_heard & (own > SPEECH_SHARE * power), by_frame, np.nan)
+    return Confidence(float(overall_db), over_time_db, is_other_voice, np.float32(by_frame))
 
 
 def _is_clear(face: Lips, motion: LipMotion, span: tuple[int, int]) -> bool:

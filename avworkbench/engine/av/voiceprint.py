@@ -32,7 +32,12 @@ def levelled_logs(power: np.ndarray) -> np.ndarray:
     return np.log(power / (power.mean(axis=(-2, -1), keepdims=True) + 1e-20) + FLOOR) / 3 + 1
 
 
+def frame_vectors(power: np.ndarray) -> np.ndarray:
+    """One for each frame of speech in `frame_power`. The direction of their sum is the voice."""
+    return forward(stored_weights(WEIGHTS_FILE), levelled_logs(power)[None])[0]
+
+
 def voiceprint(power: np.ndarray) -> np.ndarray:
     """A unit vector, from the `frame_power` of one person's speech."""
-    mean = forward(stored_weights(WEIGHTS_FILE), levelled_logs(power)[None])[0].mean(axis=0)
-    return mean / np.linalg.norm(mean)
+    total = frame_vectors(power).sum(axis=0)
+    return total / np.linalg.norm(total)

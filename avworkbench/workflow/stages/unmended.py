@@ -7,7 +7,8 @@ from itertools import compress
 
 import numpy as np
 
-from avworkbench.engine.av.active_speaker.segments import Segment, covered
+from avworkbench.engine.av.active_speaker.segments import Segment, covered, merged
+from avworkbench.engine.core.sliced import Columns
 from avworkbench.engine.methods.mends.area import Area
 from avworkbench.engine.methods.mends.mend import REST_KEY, Mend
 from avworkbench.engine.methods.mends.mended import Mended
@@ -23,6 +24,10 @@ DISOWNED = (
     "{}: the lips do not match the voice, as under a voice-over, so the voice is in the rest. If "
     "it is theirs, correct the offset, give a speaker model, or mark where they speak alone."
 )
+DISOWNED_IN_PART = (
+    "{}: another voice speaks over the lips at {}, and is in the rest. If it is theirs, give it "
+    "back with a mend."
+)
 MOST_NAMED = 6
 
 
@@ -36,8 +41,8 @@ class Unmended:
     result: MethodResult
     recording: Recording
     speech_in_rest: Sequence[Segment] = ()
-    disowned: tuple[int, ...] = ()
-    """The indices of the talkers whose lips move under someone else's voice."""
+    disowned: tuple[tuple[int, Segment], ...] = ()
+    """The index of each talker whose lips move under someone else's voice, and when they do."""
 
     def notes(self, project: Project) -> tuple[str, ...]:
         """The method's own, with the talkers' present names."""
@@ -49,8 +54,10 @@ class Unmended:
 
     def mended(self, project: Project) -> MethodResult:
         separation, recording = self.result.separation, self.recording
-        everything = Area(0, max(recording.duration_s, 1))
-        to_rest = [Mend("give", everything, project.keys[at]) for at in self.disowned]
+        to_rest = [
+            Mend("give", Area(span.start_s, span.stop_s), project.keys[at])
+            for at, span in self.disowned
+        ]
         if mends := (*to_rest, *project.usable_mends):
             separation = Mended(separation, recording.mixture, recording.rate, project.keys, mends)
         unclaimed = self._unclaimed_speech(project)
@@ -77,34 +84,45 @@ def assessed(
     """With each talker's confidence, and with what belongs to no talker."""
     from avworkbench.engine.av.confidence import estimate_confidence
     from avworkbench.engine.av.unassigned_speech import unassigned_speech
+    from avworkbench.engine.av.voice_overs import voice_overs
 
     separation, mixture, rate = result.separation, inputs.mixture, inputs.rate
     sources = Rendered(separation, (len(mixture), len(inputs.lips)))
     confidence = estimate_confidence(
-        mixture, sources, rate, inputs.lips, inputs.map_blocks, progress.part(0, 0.8)
+        mixture, sources, rate, inputs.lips, inputs.map_blocks, progress.part(0, 0.6)
     )
     result = replace(result, confidence=confidence)
     # Wiener gains add up to one, so only finished sources can leave speech out.
     if not isinstance(separation, Waveforms):
         return Unmended(result, recording)
-    # Where the user has said what a talker sounds like, the voice decides and not the lips.
-    disowned = tuple(
-        at
-        for at, own in enumerate(confidence)
-        if own.is_other_voice and not (inputs.speakers[at] or inputs.marked[at])
-    )
-    notes = tuple(DISOWNED.format(inputs.names[at]) for at in disowned)
+    disowned, notes = list[tuple[int, Segment]](), result.notes
+    for at, own in enumerate(confidence):
+        # Where the user has said what a talker sounds like, the voice decides and not the lips.
+        if inputs.speakers[at] or inputs.marked[at]:
+            continue
+        if own.is_other_voice:
+            disowned.append((at, Segment(0, max(recording.duration_s, 1))))
+            notes += (DISOWNED.format(inputs.names[at]),)
+            continue
+        track, step = Columns(sources, (at,)), progress.part(0.6, 0.8).step(at, len(confidence))
+        if spans := merged(voice_overs(track, rate, own.solo_log_odds, step)):
+            disowned += [(at, span) for span in spans]
+            notes += (DISOWNED_IN_PART.format(inputs.names[at], _named(spans)),)
     in_rest = unassigned_speech(separation.rest, mixture, rate, progress.part(0.8, 1))
-    return Unmended(replace(result, notes=result.notes + notes), recording, in_rest, disowned)
+    return Unmended(replace(result, notes=notes), recording, in_rest, tuple(disowned))
 
 
 def _speech_notes(segments: Sequence[Segment]) -> tuple[str, ...]:
     """One line that names the segments, or none."""
+    line = f"speech that was given to no talker is in the rest, at {_named(segments)}"
+    return (line,) * bool(segments)
 
+
+def _named(segments: Sequence[Segment]) -> str:
     def clock(time_s: float) -> str:
         return "{}:{:02}".format(*divmod(round(time_s), 60))
 
     named = ", ".join(f"{clock(s.start_s)}–{clock(s.stop_s)}" for s in segments[:MOST_NAMED])
     if len(segments) > MOST_NAMED:
         named += f" and {len(segments) - MOST_NAMED} more, up to {clock(segments[-1].stop_s)}"
-    return (f"speech that was given to no talker is in the rest, at {named}",) * bool(segments)
+    return named
