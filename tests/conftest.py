@@ -1,11 +1,13 @@
 import os
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 import av
 import cv2
 import numpy as np
 import pytest
+import soxr
 from hypothesis import settings
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -90,6 +92,28 @@ def write_video(path, pictures, sound, rate):
 @pytest.fixture(scope="session")
 def make_video():
     return write_video
+
+
+@pytest.fixture(scope="session")
+def stranger(corpus):
+    from avworkbench.media.sound import read_sound
+    from avworkbench.media.video import grey_frames
+
+    def read(name, start_s, stop_s, clip=1):
+        """Pictures at 25 a second, and 16 kHz sound at an even level."""
+        path = corpus / "strangers" / name / f"{clip}.mp4"
+        with closing(grey_frames(path)) as frames:
+            times_s, pictures = zip(*((t, grey.copy()) for t, grey in frames), strict=True)
+        shown = np.searchsorted(times_s, np.arange(25 * start_s, 25 * stop_s) / 25 + 0.02) - 1
+        width = 2 * round(144 * pictures[0].shape[1] / pictures[0].shape[0])
+        sound, rate = read_sound(path)
+        sound = soxr.resample(sound[:, 0], rate, 16_000)[start_s * 16_000 : stop_s * 16_000]
+        pictures = [
+            cv2.resize(pictures[i], (width, 288), None, 0, 0, cv2.INTER_AREA) for i in shown
+        ]
+        return np.array(pictures), 0.035 * sound / sound.std()
+
+    return read
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,5 @@
 """The default method, with no options, on real people whom the weights have never met."""
 
-from contextlib import closing
-
 import cv2
 import numpy as np
 import pytest
@@ -10,32 +8,12 @@ import soxr
 import avworkbench
 from avworkbench.engine.audio.metrics import si_sdr_db
 from avworkbench.media.sound import read_sound
-from avworkbench.media.video import grey_frames
 from avworkbench.workflow.stages.tracking import find_mouths
 from resources.measure.neural_study import loudest_on_the_right_track
 
 pytestmark = pytest.mark.slow
 
 RATE = 16_000
-
-
-@pytest.fixture(scope="module")
-def stranger(corpus):
-    def read(name, start_s, stop_s, clip=1):
-        """Pictures at 25 a second, and sound at an even level."""
-        path = corpus / "strangers" / name / f"{clip}.mp4"
-        with closing(grey_frames(path)) as frames:
-            times_s, pictures = zip(*((t, grey.copy()) for t, grey in frames), strict=True)
-        shown = np.searchsorted(times_s, np.arange(25 * start_s, 25 * stop_s) / 25 + 0.02) - 1
-        width = 2 * round(144 * pictures[0].shape[1] / pictures[0].shape[0])
-        sound, rate = read_sound(path)
-        sound = soxr.resample(sound[:, 0], rate, RATE)[start_s * RATE : stop_s * RATE]
-        pictures = [
-            cv2.resize(pictures[i], (width, 288), None, 0, 0, cv2.INTER_AREA) for i in shown
-        ]
-        return np.array(pictures), 0.035 * sound / sound.std()
-
-    return read
 
 
 @pytest.fixture

@@ -23,15 +23,18 @@ from avworkbench.engine.methods.neural.dataset import in_frames
 from avworkbench.engine.methods.neural.dynamic_mixing import ENROLMENT_FRAMES
 from avworkbench.engine.methods.neural.inference import Separating, WindowEstimate, separate_window
 from avworkbench.engine.methods.neural.model import EMBEDDING_WIDTH, Model
-from avworkbench.engine.methods.neural.recording import AudioVisual
+from avworkbench.engine.methods.neural.recording import SHORT_WINDOW_S, AudioVisual
 from avworkbench.progress import SILENT, Progress
 
 WINDOWS_PER_TALKER = 3
 USUAL_LAG_S = 0.03
-LAG_SPREAD_S = 0.1
+LAG_SPREAD_S = 0.15
 """Before any evidence, lips lead their sound by `USUAL_LAG_S`, give or take this."""
+LATE_PICTURE_S = -0.15
+"""A clip of one short window is also tried with this lag, as it has no other to make up for it."""
 HARMLESS_LAG_S = 0.045
 """Voices are heard again, with the lips in step, if the guess was further off than this."""
+SWAP_LOG_ODDS = 0.2
 SPEECH_SHARE = 0.03
 """A frame with under this share of the mixture's usual power holds none of the talker's speech."""
 LEAST_SPEECH_S = 0.6
@@ -42,6 +45,8 @@ REORDER_MARGIN = 0.03
 
 class _FirstPass(NamedTuple):
     lags_s: np.ndarray
+    log_odds: float
+    """That the lips, at those lags, made the sounds."""
     windows: list[WindowEstimate]
     embeddings: np.ndarray
     """`(talkers, EMBEDDING_WIDTH)`, and zero for a talker whose voice was not heard."""
@@ -55,10 +60,12 @@ def enrol(
 ) -> Separating:
     """`solo_speech` is, for each talker who has some, their speech alone in lip frames."""
     given = np.stack([embedding(model, speech) for speech in solo_speech])
-    first = _first_pass(recording, model, given, USUAL_LAG_S, progress.step(0, 2))
+    guesses_s = [USUAL_LAG_S] + [LATE_PICTURE_S] * (recording.seconds <= SHORT_WINDOW_S)
+    passes = {s: _first_pass(recording, model, given, s, progress.step(0, 2)) for s in guesses_s}
+    guess_s, first = max(passes.items(), key=lambda item: item[1].log_odds)
     embeddings = _voices(recording, model, given, first)
     has_further_slot = len(embeddings) > len(given)
-    if has_further_slot or np.abs(first.lags_s - USUAL_LAG_S).max() > HARMLESS_LAG_S:
+    if has_further_slot or np.abs(first.lags_s - guess_s).max() > HARMLESS_LAG_S:
         # A face's own first voice would only confirm any swap in it.
         cues = embeddings if has_further_slot else given
         first = _first_pass(recording, model, cues, first.lags_s, progress.step(1, 2))
@@ -125,15 +132,22 @@ def _first_pass(
     for start_s, window in zip(starts_s, estimates, strict=True):
         frames = recording.window_s * LIP_FRAMES_PER_S
         predicted = predict_lips(window.sources.T, MODEL_RATE, 0, frames)
-        for talker, lips in enumerate(recording.motion(start_s)):
-            lag_odds[talker] += (by_lag := lag_log_odds(predicted[talker], lips, lags_s))
+        faces = recording.motion(start_s)
+        by_lag = np.array(
+            [[lag_log_odds(own, lips, lags_s) for own in predicted] for lips in faces]
+        )
+        # Lips that are far out of step can get each other's sound.
+        seen, order = np.flatnonzero([lips.seen.any() for lips in faces]), np.arange(talkers)
+        order[seen] = seen[best_order(over_lags(by_lag)[np.ix_(seen, seen)], SWAP_LOG_ODDS)]
+        for talker, (lips, source) in enumerate(zip(faces, order, strict=True)):
+            lag_odds[talker] += by_lag[talker, source]
             # Sound that the lips do not bear out may be someone else's.
-            if over_lags(by_lag) > 0:
-                heard[talker].append(_loud_frames(window.sources[talker], window, lips.seen))
+            if over_lags(by_lag[talker, source]) > 0:
+                heard[talker].append(_loud_frames(window.sources[source], window, lips.seen))
         windows.append(window)
         progress(len(windows) / len(starts_s))
     found = np.stack([embedding(model, np.concatenate(own) if own else None) for own in heard])
-    return _FirstPass(lags_s[lag_odds.argmax(axis=1)], windows, found)
+    return _FirstPass(lags_s[lag_odds.argmax(axis=1)], lag_odds.max(axis=1).sum(), windows, found)
 
 
 def _delayed(recording: AudioVisual, lags_s: float | np.ndarray) -> AudioVisual:
