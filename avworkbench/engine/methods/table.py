@@ -26,6 +26,7 @@ class Method:
     talkers: int = 2
     has_paper: bool = False
     has_online: bool = False
+    uses_models: bool = False
     needs_enrolment: bool = False
     """It needs speech of every talker alone. Without that, the lip gate runs in its place."""
 
@@ -39,12 +40,14 @@ METHODS = {
         "Neural",
         "A network that follows each talker by their lips and their voice",
         "neural.method:run_neural",
+        uses_models=True,
         talkers=1,
     ),
     "wiener": Method(
         "Wiener",
         "Khan and Milner's filter, which sets its gains from the lips alone",
         "wiener.method:run_wiener",
+        uses_models=True,
         needs_enrolment=True,
         has_paper=True,
     ),
@@ -81,6 +84,7 @@ METHODS = {
         "Spatial",
         "The network and then the microphones, for real rooms and noise",
         "spatial.method:run_spatial",
+        uses_models=True,
         microphones=2,
     ),
 }

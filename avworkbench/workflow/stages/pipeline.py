@@ -16,7 +16,7 @@ from avworkbench.engine.av.utterance import Utterance
 from avworkbench.engine.core.sliced import SlicedArray
 from avworkbench.engine.methods.mends.mend import corrected_solo
 from avworkbench.engine.methods.protocol import MethodResult, SeparationInput
-from avworkbench.engine.methods.table import run_method
+from avworkbench.engine.methods.table import METHODS, pick_method, run_method
 from avworkbench.engine.vision.activity import Activity, lip_activity
 from avworkbench.engine.vision.boxes import SAME_MOUTH_WIDTHS, Box, Keyframe, widths_apart
 from avworkbench.engine.vision.lips import Lips
@@ -260,17 +260,9 @@ class Pipeline:
                 names=stand_in_names(len(project.talkers)),
                 preview=(lambda early: preview(Unmended(early, recording))) if preview else None,
             )
-            order = self._speaker_orders.get(
-                (
-                    inputs_key(project),
-                    tuple(each.fingerprint if each else "" for each in inputs.speakers),
-                ),
-                lambda: speaker_order(inputs, self.network, progress.part(0.1, 0.1, "Separating")),
-            )
-            inputs, moved = in_order(inputs, order)
-            result = run_method(
-                inputs, project.settings.choice, progress.part(0.1, 0.92, "Separating")
-            )
+            choice = project.settings.choice
+            inputs, moved = self._with_models_in_order(project, inputs, progress.part(0.1, 0.1))
+            result = run_method(inputs, choice, progress.part(0.1, 0.92, "Separating"))
             result = replace(result, notes=recording.notes + moved + result.notes)
             if preview and recording.duration_s > QUICK_TO_ASSESS_S:
                 preview(Unmended(result, recording))
@@ -280,6 +272,16 @@ class Pipeline:
 
         # A recording that has been read again is a new one to whoever holds the result.
         return self._results.get((recording, separation_key(project)), separate)
+
+    def _with_models_in_order(
+        self, project: Project, inputs: SeparationInput, progress: Progress
+    ) -> tuple[SeparationInput, tuple[str, ...]]:
+        method = METHODS.get(pick_method(project.settings.choice, inputs))
+        if not (method and method.uses_models):
+            return inputs, ()
+        key = inputs_key(project), tuple(each and each.fingerprint for each in inputs.speakers)
+        find = partial(speaker_order, inputs, self.network, progress.part(0, 1, "Separating"))
+        return in_order(inputs, self._speaker_orders.get(key, find))
 
     def mended(self, project: Project, unmended: Unmended) -> MethodResult:
         """It is quick, and takes a result of any method that has the project's talkers."""
