@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -256,21 +257,26 @@ class Bench:
         )
 
 
+def measure(corpus: Path, video: Path) -> dict[str, str]:
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["AVWORKBENCH_CACHE"] = os.environ["XDG_DATA_HOME"] = scratch
+        QSettings.setDefaultFormat(QSettings.Format.IniFormat)
+        QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, scratch)
+        visible = p95_ms([start_up_s() for _ in range(5)])
+        app = application()
+        figures = Bench(corpus, video, Path(scratch)).run()
+        app.quit()
+    return {"Window visible (1.5 s)": visible} | figures
+
+
 def run(corpus: Path, *minutes: str) -> str:
     """The 12 s duet, and the conversation repeated for each number of `minutes`."""
     videos = {"12 s": repeated(corpus / "scenes/duet.mp4", 0.2)}
     for length in minutes or ["60"]:
         if float(length):
             videos[f"{length} min"] = repeated(corpus / "scenes/conversation.mp4", float(length))
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ["AVWORKBENCH_CACHE"] = scratch
-        QSettings.setDefaultFormat(QSettings.Format.IniFormat)
-        QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, scratch)
-        visible = p95_ms([start_up_s() for _ in range(10)])
-        app = application()
-        columns = [Bench(corpus, video, Path(scratch)).run() for video in videos.values()]
-        app.quit()
+    # A process each, so that the network has to start for both.
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        columns = list(pool.map(partial(measure, corpus), videos.values()))
     rows = [[name, *(column[name] for column in columns)] for name in columns[0]]
-    return markdown_table(
-        ["Measure (target)", *videos], [["Window visible (1.5 s)", *[visible] * len(videos)], *rows]
-    )
+    return markdown_table(["Measure (target)", *videos], rows)

@@ -103,11 +103,14 @@ class Previewer:
             if sightings:
                 absent = absent_lips(open_picture(video.path))
                 lips = [(face_at(faces, s) or absent).delayed(video.offset_s) for s in sightings]
+                by_key = dict(zip(project.keys, lips, strict=True))
+                if not self._blocks:
+                    # The boxes need not wait for the network to start.
+                    on_early(Preview((), by_key))
                 if index not in self._blocks:
                     recording.wait_for(_span_s(index)[1] + OVERLAP_S, progress)
                     rows = self._separate(recording, lips, absent, index)
                     self._blocks[index] = kept_block(self._store, rows, None)
-                by_key = dict(zip(project.keys, lips, strict=True))
                 on_early(preview := Preview((), by_key, self._result(recording, len(lips))))
         return preview
 
