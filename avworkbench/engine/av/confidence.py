@@ -146,7 +146,7 @@ def _judge(measures: np.ndarray, log_odds: float, solo_log_odds: float) -> Confi
     overall_db = -10 * np.log10(np.average(error, weights=power)) if is_heard.any() else 0.0
     over_time_db = np.where(is_heard, -10 * np.log10(error), np.nan).astype(np.float32)
     by_frame = np.where(is_heard & (own > SPEECH_SHARE * power), by_frame, np.nan)
-    return Confidence(float(overall_db), over_time_db, is_other_voice, np.float32(by_frame))
+    return Confidence(float(overall_db), over_time_db, is_other_voice, by_frame)
 
 
 def _is_clear(face: Lips, motion: LipMotion, span: tuple[int, int]) -> bool:

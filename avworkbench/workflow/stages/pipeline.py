@@ -279,7 +279,7 @@ class Pipeline:
         method = METHODS.get(pick_method(project.settings.choice, inputs))
         if not (method and method.uses_models):
             return inputs, ()
-        key = inputs_key(project), tuple(each and each.fingerprint for each in inputs.speakers)
+        key = inputs_key(project), tuple(s.fingerprint if s else "" for s in inputs.speakers)
         find = partial(speaker_order, inputs, self.network, progress.part(0, 1, "Separating"))
         return in_order(inputs, self._speaker_orders.get(key, find))
 
