@@ -93,8 +93,8 @@ def run(corpus: Path, *parts: str) -> str:
                 video = repeated(room if method in ("avbss", "spatial") else conversation, minutes)
                 separate(f"{length_s(video) / 60:.1f} min", video, method)
     if "hd" in parts or not parts:
-        video = repeated(corpus / "awkward/duet/1080p-60fps.mp4", 2)
-        measure("2 min, 1920×768 at 60 fps, decoding alone", "-c", DECODE, video, video=video)
+        video = repeated(corpus / "awkward/duet/1080p-60fps.mp4", 3.2)
+        measure("3.2 min, 1920×768 at 60 fps, decoding alone", "-c", DECODE, video, video=video)
         measure("The same, finding and tracking faces", "-c", TRACK, video, video=video)
         separate("The same", video, "wiener")
     return markdown_table(["Command", "Time", "Real time", "Peak memory"], rows)
