@@ -119,9 +119,9 @@ class _Person:
         similarity, (against, in_favour) = self._gallery.similarity(other._gallery), VOICE_REACH
         if similarity + (in_favour if voice_of else against) <= SAME_IN_PLACE:
             return -inf
-        pairs = list(product(self.tracks, other.tracks))
-        if any(min(a.last_s, b.last_s) - max(a.first_s, b.first_s) > SHARED_S for a, b in pairs):
+        if self.is_shown_with(other):
             return -inf
+        pairs = product(self.tracks, other.tracks)
         own, others = min(pairs, key=lambda pair: abs(pair[0].place.centre - pair[1].place.centre))
         margin = similarity - similarity_needed(own.place, others.place)
         if not voice_of or not 0 < margin + in_favour <= in_favour - against:
@@ -131,6 +131,10 @@ class _Person:
         evidence = voice.voiceprint @ other_voice.voiceprint - SAME_VOICE
         trust = min(voice.speech_s, other_voice.speech_s, ENOUGH_SPEECH_S) / ENOUGH_SPEECH_S
         return margin + trust * float(np.clip(evidence, *VOICE_REACH))
+
+    def is_shown_with(self, other: "_Person") -> bool:
+        pairs = product(self.tracks, other.tracks)
+        return any(min(a.last_s, b.last_s) - max(a.first_s, b.first_s) > SHARED_S for a, b in pairs)
 
     def _voice(self, voice_of: VoiceOf) -> Voice | None:
         liveliest = sorted(self.tracks, key=lambda track: -track.motion.sum())[:TRACKS_HEARD]
@@ -161,10 +165,7 @@ class _Person:
 def group_talkers(
     tracks: Sequence[TrackSummary], voice_of: VoiceOf = lambda track: None
 ) -> list[list[TrackSummary]]:
-    """Each talker's tracks, without bystanders and photographs.
-
-    Talkers go from left to right as they are first seen, and by time where they share a place.
-    """
+    """Each talker's tracks, without bystanders and photographs."""
     people = []
     # The longest tracks go first, since their galleries are the fullest.
     for track in sorted(tracks, key=lambda track: -track.seen_s):
@@ -181,10 +182,20 @@ def group_talkers(
         # Someone is speaking, so a mouth that barely opens is the best there is.
         best = max(people, key=lambda person: person.moving_s(2 * PHOTOGRAPH_MOTION))
         talkers = [best] if best.moving_s(2 * PHOTOGRAPH_MOTION) else []
-    talkers.sort(key=lambda person: person.first.first_s)
-    places = [person.first.place for person in talkers]
-    talkers.sort(key=lambda p: next(filter(p.first.place.overlaps, places)).centre.real)
-    return [person.tracks for person in talkers]
+    return [person.tracks for person in _in_order(talkers)]
+
+
+def _in_order(people: Sequence[_Person]) -> list[_Person]:
+    """From left to right as they are first seen, and by time if shown in turn or in one place."""
+    people = sorted(people, key=lambda person: person.first.first_s)
+    places = [person.first.place for person in people]
+
+    def rank(person: _Person) -> tuple[int, float]:
+        earliest = next(p for p in people if p is person or p.is_shown_with(person))
+        place = next(filter(person.first.place.overlaps, places))
+        return people.index(person) if earliest is person else rank(earliest)[0], place.centre.real
+
+    return sorted(people, key=rank)
 
 
 def _merged(people: Sequence[_Person], voice_of: VoiceOf | None) -> list[_Person]:

@@ -38,6 +38,11 @@ def test_people_who_share_a_place_go_in_the_order_of_time():
     assert group_talkers([bob, ann]) == [[ann], [bob]]
 
 
+def test_people_who_are_shown_in_turn_go_in_the_order_of_time_wherever_they_sit():
+    ann, bob, eve = track(ANN, 500, 0, 4), track(BOB, 300, 4, 12), track(EVE, 100, 6, 12)
+    assert group_talkers([bob, eve, ann]) == [[ann], [eve], [bob]]
+
+
 def test_twins_on_show_together_stay_apart():
     assert len(group_talkers([track(ANN, 100, 0, 4), track(ANN, 500, 0, 4)])) == 2
 
