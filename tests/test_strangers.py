@@ -31,7 +31,7 @@ def scores_db(result, sounds):
 
 
 @pytest.mark.parametrize(
-    ("names", "least_db"), [(("talks-06", "talks-08"), 10), (("talks-02", "talks-10"), 6)]
+    ("names", "least_db"), [(("talks-06", "talks-08"), 11), (("talks-02", "talks-10"), 7)]
 )
 def test_two_strangers_at_once_are_separated_in_the_order_of_their_faces(scene, names, least_db):
     video, sounds = scene(names)
@@ -77,6 +77,12 @@ def test_a_pair_on_television_keeps_its_speech(corpus, name):
     result = avworkbench.separate(corpus / f"wild/{name}.mp4")
     shares = np.sum(result.sources**2, axis=0) / np.sum(result.recording.mixture[:] ** 2)
     assert len(shares) == 2 and shares.sum() > 0.85 and shares.min() > 0.1
+
+
+def test_four_people_who_argue_keep_their_level(corpus):
+    result = avworkbench.separate(corpus / "wild/panel.mp4")
+    kept, mixture = result.sources.sum(axis=1), result.recording.mixture[:]
+    assert result.sources.shape[1] == 4 and np.sum(kept**2) > 0.85 * np.sum(mixture**2)
 
 
 def test_three_friends_speak_on_their_own_tracks(corpus):

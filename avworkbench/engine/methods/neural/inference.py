@@ -15,6 +15,8 @@ from avworkbench.engine.vision.lip_motion import LipMotion
 
 OVERLAP_S = 1
 STRIDE_S = WINDOW_S - OVERLAP_S
+MOST_MAKE_UP = 1.12
+"""1 dB. More would mostly raise the residue of a voice that is not a talker's."""
 
 
 class WindowEstimate(NamedTuple):
@@ -71,7 +73,7 @@ class Separating:
         recording, rate, start_s = self.recording, self.recording.rate, index * STRIDE_S
         fitted_s = recording.fitted(start_s)
         window = separate_window(recording, self.model, self.embeddings, fitted_s)
-        sources = _full_band(window, rate)
+        sources = _full_band(window, rate) * _make_up_gain(window)
         sources = sources[(start_s - fitted_s) * rate : len(recording.mixture) - fitted_s * rate]
         # Steep in the middle, since a window is least sure at its ends.
         fade = np.sin(np.linspace(0, np.pi / 2, OVERLAP_S * rate, dtype=np.float32))[:, None] ** 2
@@ -80,6 +82,17 @@ class Separating:
         if index + 1 < self.windows:
             sources[-len(fade) :] *= 1 - fade
         return sources
+
+
+def _make_up_gain(window: WindowEstimate) -> np.float32:
+    """In a crowd the network turns every talker down, and leaves a faint copy of them as the rest.
+
+    Two talkers lose little, and what they lose is how their quality is estimated.
+    """
+    if len(window.sources) < 3:
+        return np.float32(1)
+    total = window.sources.sum(axis=0)
+    return np.clip(total @ window.mixture / (total @ total + 1e-9), 1, MOST_MAKE_UP, dtype="f")
 
 
 def _full_band(window: WindowEstimate, rate: int) -> np.ndarray:
