@@ -61,15 +61,22 @@ def enrol(
     """`solo_speech` is, for each talker who has some, their speech alone in lip frames."""
     given = np.stack([embedding(model, speech) for speech in solo_speech])
     guesses_s = [USUAL_LAG_S] + [LATE_PICTURE_S] * (recording.seconds <= SHORT_WINDOW_S)
-    passes = {s: _first_pass(recording, model, given, s, progress.step(0, 2)) for s in guesses_s}
+    passes = {s: _first_pass(recording, model, given, s, progress) for s in guesses_s}
     guess_s, first = max(passes.items(), key=lambda item: item[1].log_odds)
     embeddings = _voices(recording, model, given, first)
-    has_further_slot = len(embeddings) > len(given)
-    if has_further_slot or np.abs(first.lags_s - guess_s).max() > HARMLESS_LAG_S:
+
+    def again(cues: np.ndarray) -> tuple[_FirstPass, np.ndarray]:
+        later = _first_pass(recording, model, cues, first.lags_s, progress.part(1, 1))
+        return later, _voices(recording, model, given, later)
+
+    if np.abs(first.lags_s - guess_s).max() > HARMLESS_LAG_S:
         # A face's own first voice would only confirm any swap in it.
-        cues = embeddings if has_further_slot else given
-        first = _first_pass(recording, model, cues, first.lags_s, progress.step(1, 2))
-        embeddings = _voices(recording, model, given, first)
+        first, embeddings = again(given)
+    if len(embeddings) > len(given):
+        # What is left over may be the talker's own, until the network is given their voice.
+        first, embeddings = again(embeddings[: len(given)])
+    if len(embeddings) > len(given):
+        first, embeddings = again(embeddings)
     return Separating(_delayed(recording, first.lags_s), model, embeddings)
 
 
