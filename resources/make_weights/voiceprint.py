@@ -13,7 +13,7 @@ import optax
 import soxr
 
 from avworkbench.engine.av import voiceprint
-from avworkbench.engine.av.lip_predictor import forward
+from avworkbench.engine.av.lip_predictor import forward, frame_power
 from avworkbench.engine.core.clock import LIP_FRAME_SAMPLES, MODEL_RATE
 from avworkbench.resources import resource
 from resources.make_weights.recording_conditions import RecordingConditions, read_first_channel
@@ -40,7 +40,7 @@ def examples(corpus: Path, split: str, random: np.random.Generator) -> np.ndarra
             starts = random.integers(len(voice), size=EXAMPLES_PER_SPEAKER)
             pieces = voice.take(starts[:, None] + np.arange(SAMPLES), mode="wrap")
             pieces = np.array([conditions.recorded(piece, random) for piece in pieces])
-            power = voiceprint.frame_power(pieces.T, MODEL_RATE, 0, FRAMES)
+            power = frame_power(pieces.T, MODEL_RATE, 0, FRAMES)
             speakers.append(voiceprint.levelled_logs(power).astype(np.float16))
     return np.array(speakers)
 

@@ -86,9 +86,8 @@ def estimate_confidence(
             strict=True,
         )
         measures = whole, own, shared - own, predicted.overlap.T
-        return np.stack([*measures, np.transpose(mismatches), np.transpose(by_frame)]), np.array(
-            odds
-        )
+        of_lips = np.transpose(mismatches), np.transpose(by_frame)
+        return np.stack([*measures, *of_lips]), np.array(odds)
 
     blocks = []
     for block in map_blocks(measure, spans(frames, frames // (frames // BLOCK_FRAMES + 1) + 1)):

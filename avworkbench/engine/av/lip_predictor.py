@@ -56,9 +56,15 @@ def predict(
     return Prediction(outputs[..., :FEATURES], outputs[..., FEATURES])
 
 
+def frame_power(sound: SlicedArray, rate: int, first: int, stop: int) -> np.ndarray:
+    """`(channels, frames, SPECTRA_PER_FRAME * BANDS)`."""
+    power = mel_power(sound, rate, first, stop, BANDS, TOP_HZ, SPECTRA_PER_FRAME)
+    return power.reshape(len(power), stop - first, SPECTRA_PER_FRAME * BANDS)
+
+
 def log_mel(sound: SlicedArray, rate: int, first: int, stop: int) -> np.ndarray:
     """`(channels, frames, SPECTRA_PER_FRAME * BANDS)`: the network's input."""
-    power = mel_power(sound, rate, first, stop, BANDS, TOP_HZ, SPECTRA_PER_FRAME)
+    power = frame_power(sound, rate, first, stop)
     power = power.reshape(len(power), stop - first, SPECTRA_PER_FRAME, BANDS)
     mean = power.mean(axis=2, keepdims=True)
     usual = uniform_filter1d(mean, 2 * LEVEL_FRAMES + 1, axis=1, mode="constant")

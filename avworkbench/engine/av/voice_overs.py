@@ -11,10 +11,12 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from avworkbench.engine.av.active_speaker.segments import Segment
-from avworkbench.engine.av.voiceprint import frame_power, frame_vectors
+from avworkbench.engine.av.lip_predictor import frame_power
+from avworkbench.engine.av.voiceprint import frame_vectors
 from avworkbench.engine.core.clock import LIP_FRAMES_PER_S
 from avworkbench.engine.core.intervals import runs
 from avworkbench.engine.core.sliced import SlicedArray, spans
+from avworkbench.engine.core.vectors import unit
 from avworkbench.progress import Progress
 
 BLOCK_FRAMES = 10 * LIP_FRAMES_PER_S
@@ -38,16 +40,16 @@ def voice_overs(
     if is_own.sum() < WINDOW_FRAMES or nearby.min() > OTHER_LOG_ODDS:
         return
     vectors = _vectors(track, rate, frames, progress)
-    own = _unit(nearby[is_own] @ vectors[is_own])
-    similarity = _unit(_smoothed(vectors, WINDOW_FRAMES)) @ own
+    own = unit(nearby[is_own] @ vectors[is_own])
+    similarity = unit(_smoothed(vectors, WINDOW_FRAMES)) @ own
     reached = 0
     for first, stop in runs((similarity < OTHER_VOICE) & ~is_own):
         if first < reached:
             continue
         near = slice(max(first - 5 * WINDOW_FRAMES, reached), stop + 5 * WINDOW_FRAMES)
-        lead = _unit(vectors[near]) @ (_unit(vectors[first:stop].sum(axis=0)) - own)
+        lead = unit(vectors[near]) @ (unit(vectors[first:stop].sum(axis=0)) - own)
         first, stop = near.start + _best_span(lead, (first + stop) // 2 - near.start)
-        is_other = _unit(vectors[first:stop].sum(axis=0)) @ own < OTHER_VOICE
+        is_other = unit(vectors[first:stop].sum(axis=0)) @ own < OTHER_VOICE
         if is_other and stop - first >= WINDOW_FRAMES and odds[first:stop].sum() < OTHER_LOG_ODDS:
             reached = stop
             yield _with_margins(frames, first, stop)
@@ -78,7 +80,3 @@ def _with_margins(frames: np.ndarray, first: int, stop: int) -> Segment:
 
 def _smoothed(values: np.ndarray, frames: int) -> np.ndarray:
     return uniform_filter1d(values, frames, axis=0, mode="constant")
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)

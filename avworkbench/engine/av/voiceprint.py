@@ -6,25 +6,12 @@ many people. This is the lip predictor's network, with weights from `make_weight
 
 import numpy as np
 
-from avworkbench.engine.audio.mel import mel_power
-from avworkbench.engine.av.lip_predictor import (
-    BANDS,
-    SPECTRA_PER_FRAME,
-    TOP_HZ,
-    forward,
-    stored_weights,
-)
-from avworkbench.engine.core.sliced import SlicedArray
+from avworkbench.engine.av.lip_predictor import forward, stored_weights
+from avworkbench.engine.core.vectors import unit
 
 WEIGHTS_FILE = "neural/voiceprint.npz"
 FLOOR = 1e-4
 """Of the mean power of all bands."""
-
-
-def frame_power(sound: SlicedArray, rate: int, first: int, stop: int) -> np.ndarray:
-    """`(channels, lip frames, SPECTRA_PER_FRAME * BANDS)`."""
-    power = mel_power(sound, rate, first, stop, BANDS, TOP_HZ, SPECTRA_PER_FRAME)
-    return power.reshape(len(power), stop - first, -1)
 
 
 def levelled_logs(power: np.ndarray) -> np.ndarray:
@@ -39,5 +26,4 @@ def frame_vectors(power: np.ndarray) -> np.ndarray:
 
 def voiceprint(power: np.ndarray) -> np.ndarray:
     """A unit vector, from the `frame_power` of one person's speech."""
-    total = frame_vectors(power).sum(axis=0)
-    return total / np.linalg.norm(total)
+    return unit(frame_vectors(power).sum(axis=0))

@@ -7,6 +7,7 @@ and the tone of the face. They survive a change of size, but only a small turn o
 import cv2
 import numpy as np
 
+from avworkbench.engine.core.vectors import unit
 from avworkbench.engine.vision.landmarks import face_pose
 from avworkbench.engine.vision.sampling import Neighbourhood, square_patch
 
@@ -44,7 +45,7 @@ def embed_face(grey: np.ndarray, points: np.ndarray) -> np.ndarray:
     face = near.sample(centre, across / PIXELS, down / PIXELS, (PIXELS, PIXELS))
     head = square_patch(grey, face_pose(points), HEAD_FACES, PIXELS)
     parts = _gradients(face, cells=12), _gradients(head, cells=8), TONE_WEIGHT * _tones(face)
-    return _unit(np.concatenate(parts))
+    return unit(np.concatenate(parts))
 
 
 class Gallery:
@@ -55,7 +56,7 @@ class Gallery:
 
     def add(self, embedding: np.ndarray) -> None:
         if self._sums:
-            similarities = _unit(np.array(self._sums)) @ _unit(embedding)
+            similarities = unit(np.array(self._sums)) @ unit(embedding)
             if similarities.max() >= SAME_VIEW or len(self._sums) == MOST_VIEWS:
                 nearest = int(similarities.argmax())
                 self._sums[nearest] = self._sums[nearest] + embedding
@@ -68,7 +69,7 @@ class Gallery:
 
     def similarity(self, other: "Gallery") -> float:
         """Of the two closest views: 1 when they are the same, and about 0.3 for strangers."""
-        return float((_unit(np.array(self._sums)) @ _unit(np.array(other._sums)).T).max())
+        return float((unit(np.array(self._sums)) @ unit(np.array(other._sums)).T).max())
 
 
 def _gradients(patch: np.ndarray, cells: int) -> np.ndarray:
@@ -80,14 +81,10 @@ def _gradients(patch: np.ndarray, cells: int) -> np.ndarray:
     histograms = votes.reshape(cells, side, -1).sum(axis=1).reshape(cells, cells, side, -1)
     histograms = histograms.sum(axis=2) / side**2
     histograms /= np.linalg.norm(histograms, axis=2, keepdims=True) + 0.05
-    return _unit((histograms - histograms.mean(axis=2, keepdims=True)).ravel())
+    return unit((histograms - histograms.mean(axis=2, keepdims=True)).ravel())
 
 
 def _tones(patch: np.ndarray) -> np.ndarray:
     """Grey levels as angles, so that a dot product falls as they differ."""
     angles = 3 * np.log(cv2.resize(patch, (4, 4), interpolation=cv2.INTER_AREA) + np.float32(8))
-    return _unit(np.concatenate([np.cos(angles), np.sin(angles)]).ravel())
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-6)
+    return unit(np.concatenate([np.cos(angles), np.sin(angles)]).ravel())

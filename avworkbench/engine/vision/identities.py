@@ -11,6 +11,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from avworkbench.engine.core.clock import LIP_FRAMES_PER_S
+from avworkbench.engine.core.vectors import unit
 from avworkbench.engine.vision.appearance import Gallery
 from avworkbench.engine.vision.lip_features import FEATURE_SCALES
 from avworkbench.engine.vision.lip_motion import detrended
@@ -141,7 +142,7 @@ class _Person:
         if not (voices := list(filter(None, map(voice_of, liveliest)))):
             return None
         total = np.sum([each.speech_s * each.voiceprint for each in voices], axis=0)
-        return Voice(total / np.linalg.norm(total), sum(each.speech_s for each in voices))
+        return Voice(unit(total), sum(each.speech_s for each in voices))
 
     @property
     def seen_s(self) -> float:

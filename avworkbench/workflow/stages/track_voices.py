@@ -8,7 +8,8 @@ from scipy.ndimage import uniform_filter1d
 
 from avworkbench.engine.av.active_speaker.detection import detect_speakers
 from avworkbench.engine.av.active_speaker.solo import SURE
-from avworkbench.engine.av.voiceprint import frame_power, voiceprint
+from avworkbench.engine.av.lip_predictor import frame_power
+from avworkbench.engine.av.voiceprint import voiceprint
 from avworkbench.engine.core.clock import LIP_FRAMES_PER_S
 from avworkbench.engine.core.sliced import SlicedArray, read_padded
 from avworkbench.engine.vision.identities import TrackSummary, Voice
