@@ -75,16 +75,19 @@ def _settled(project: Project, video: int, faces: tuple[Lips, ...]) -> Project:
 
     A talker whom the user has worked on always stays.
     """
-    owners: dict[Lips | None, int] = {}
+    owners: dict[Lips, Talker] = {}
     for talker in project.talkers:
         if talker.video != video or talker.face is None:
             continue
-        face, is_as_found = face_at(faces, talker.face), _is_as_found(talker)
-        is_mended = any(talker.key in (mend.source, mend.target) for mend in project.mends)
-        if face and owners.setdefault(face, talker.key) != talker.key and is_as_found:
-            project = merge_talkers(project, owners[face], talker.key)
-        elif not face and is_as_found and not is_mended:
-            project = remove_talker(project, talker.key)
+        face = face_at(faces, talker.face)
+        if not face:
+            is_mended = any(talker.key in (mend.source, mend.target) for mend in project.mends)
+            if _is_as_found(talker) and not is_mended:
+                project = remove_talker(project, talker.key)
+        elif owners.setdefault(face, talker) is not talker:
+            owners[face], other = sorted((owners[face], talker), key=_is_as_found)
+            if _is_as_found(other):
+                project = merge_talkers(project, owners[face].key, other.key)
     return project
 
 

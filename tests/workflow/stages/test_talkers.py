@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from avworkbench.engine.vision.boxes import Box, Keyframe
 from avworkbench.engine.vision.lips import Lips
@@ -48,3 +49,11 @@ def test_a_talker_whom_the_user_has_named_stays():
 def test_a_talker_whom_the_user_has_removed_stays_out():
     offered = sighting(100), sighting(300)
     assert places(remove_talker(previewed(*offered), 2), [100, 300], offered) == [(1, 100)]
+
+
+@pytest.mark.parametrize("named", [1, 2])
+def test_of_two_who_are_one_person_the_named_one_takes_in_the_other(named):
+    project = previewed(sighting(100), sighting(100, 3)).with_talker(named, name="Guest")
+    (talker,) = add_found_faces(project, {VIDEO: (face(100),)}).talkers
+    assert (talker.key, talker.name) == (named, "Guest")
+    assert len(talker.appearance.sightings()) == 2
