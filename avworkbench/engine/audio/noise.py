@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import percentile_filter
 
 from avworkbench.engine.audio.stft import Stft
-from avworkbench.engine.core.sliced import SlicedArray, spans
+from avworkbench.engine.core.sliced import SlicedArray, even_spans
 from avworkbench.progress import Progress
 
 NOISE_PERCENTILE = 5
@@ -33,7 +33,7 @@ def in_gaps(power: np.ndarray) -> np.ndarray:
 def steady_noise(sound: SlicedArray, rate: int, progress: Progress) -> Iterator[np.ndarray]:
     """Blocks of what spectral subtraction (Boll, 1979) would take from `(samples, 1)` of sound."""
     stft, length = Stft(round(rate * 0.016)), max(len(sound), 1)
-    for start, stop in spans(length, length // (length // (STEADY_S * rate) + 1) + 1):
+    for start, stop in even_spans(length, STEADY_S * rate):
         progress(start / length)
         spectra = stft.analyse(sound, *stft.frames_touching(start, stop))
         power = np.abs(spectra) ** 2 + np.float32(1e-20)

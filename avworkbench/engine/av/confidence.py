@@ -22,7 +22,7 @@ from avworkbench.engine.av.synchrony import (
     over_lags,
 )
 from avworkbench.engine.core.clock import LIP_FRAMES_PER_S, frame_products
-from avworkbench.engine.core.sliced import Map, SlicedArray, spans
+from avworkbench.engine.core.sliced import Map, SlicedArray, even_spans
 from avworkbench.engine.vision.lip_motion import LipMotion, lip_motion
 from avworkbench.engine.vision.lips import Lips
 from avworkbench.progress import SILENT, Progress
@@ -90,7 +90,7 @@ def estimate_confidence(
         return np.stack([*measures, *of_lips]), np.array(odds)
 
     blocks = []
-    for block in map_blocks(measure, spans(frames, frames // (frames // BLOCK_FRAMES + 1) + 1)):
+    for block in map_blocks(measure, even_spans(frames, BLOCK_FRAMES)):
         blocks.append(block)
         progress(len(blocks) * BLOCK_FRAMES / frames)
     measures = np.concatenate([block[0] for block in blocks], axis=1)

@@ -36,6 +36,11 @@ def spans(length: int, size: int) -> Iterator[tuple[int, int]]:
         yield start, min(start + size, length)
 
 
+def even_spans(length: int, most: int) -> Iterator[tuple[int, int]]:
+    """Blocks of about one size, so that the last is not too short to judge."""
+    return spans(length, length // (length // most + 1) + 1)
+
+
 def read_padded(array: SlicedArray, start: int, stop: int) -> np.ndarray:
     """`rows[start:stop]`, with zeros wherever the span lies outside the rows."""
     inside = array[max(start, 0) : max(stop, 0)]

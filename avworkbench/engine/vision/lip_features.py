@@ -6,6 +6,7 @@ weights were trained on exactly these definitions.
 
 import numpy as np
 
+from avworkbench.engine.core.vectors import unit
 from avworkbench.engine.vision.sampling import Pose, square_patch
 
 FEATURE_SCALES = {
@@ -53,8 +54,8 @@ def lip_features(points: np.ndarray, patches: np.ndarray) -> np.ndarray:
     def distance(one: int, other: int) -> np.ndarray:
         return np.linalg.norm(points[:, one] - points[:, other], axis=1) / size
 
-    across = _unit(points[:, 263] - points[:, 33])
-    forward = _unit(np.cross(across, points[:, 2] - points[:, 9]))
+    across = unit(points[:, 263] - points[:, 33])
+    forward = unit(np.cross(across, points[:, 2] - points[:, 9]))
     corners = (points[:, _CORNERS] - points[:, _MIDDLES]).sum(axis=1) / size[:, None]
     shades = patches / (patches.mean(axis=(1, 2), keepdims=True) + 5)
     inside = np.sort(shades[:, 12:21, 9:23].reshape(len(shades), -1), axis=1)
@@ -75,7 +76,3 @@ def lip_features(points: np.ndarray, patches: np.ndarray) -> np.ndarray:
         shades[:, 14:18, 12:20].mean(axis=(1, 2)),
     ]
     return np.column_stack(columns).astype(np.float32)
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)

@@ -192,6 +192,7 @@ class Analysis(QObject):
                 return
         self._want_references(project)
         self._want_separation(project)
+        self._start_network(project)
         self._want_preview()
         self.changed.emit()
 
@@ -214,13 +215,15 @@ class Analysis(QObject):
         is_first = added.videos[:1] != project.videos[:1]
         return self.on_talkers_added(added) if is_first else added
 
-    def _want_preview(self) -> None:
-        choice = self._document.project.settings.choice
-        if self.recording and choice.method in (AUTO, "neural") and not self._warm_up:
+    def _start_network(self, project: Project) -> None:
+        is_wanted = project.settings.choice.method in (AUTO, "neural")
+        if self.recording and is_wanted and not self._warm_up:
             self._warm_up, network = Job(self), self.pipeline.network
             # A preview needs no voices, and should not wait for them.
             enrols = self.recording.duration_s <= LONG_S
             self._warm_up.submit(lambda _: network.warm_up(enrols), lambda _: None, log.debug)
+
+    def _want_preview(self) -> None:
         has_ended = any(stage.error or stage.stopped for stage in self._preparation.values())
         is_needed = not (has_ended or self.separated.value or self.separated.error)
         self._preview.want(self.recording if is_needed else None)

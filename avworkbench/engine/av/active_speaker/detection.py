@@ -16,7 +16,7 @@ from avworkbench.engine.av.active_speaker.hmm import state_probabilities
 from avworkbench.engine.av.lip_predictor import Prediction, predict
 from avworkbench.engine.av.synchrony import STILL_LEVEL, best_match, frame_log_odds, motion_level
 from avworkbench.engine.core.clock import LIP_FRAMES_PER_S
-from avworkbench.engine.core.sliced import SlicedArray, spans
+from avworkbench.engine.core.sliced import SlicedArray, even_spans
 from avworkbench.engine.vision.lip_motion import LipMotion, lip_motion
 from avworkbench.engine.vision.lips import Lips
 from avworkbench.progress import Progress
@@ -59,7 +59,7 @@ def detect_speakers(
     frames = len(mixture) * LIP_FRAMES_PER_S // rate + 1
     voice = VoiceActivity(np.zeros(frames, bool), np.zeros(frames, np.float32))
     alone, speaking, moving = np.zeros((3, frames, len(lips)), np.float32)
-    for first, stop in spans(frames, frames // (frames // BLOCK_FRAMES + 1) + 1):
+    for first, stop in even_spans(frames, BLOCK_FRAMES):
         block, report = slice(first, stop), progress.part(first / frames, stop / frames)
         prediction = predict(mixture, rate, first, stop, report)
         voice.speech[block], voice.power[block] = detect_speech(mixture, rate, first, stop)

@@ -26,7 +26,6 @@ from avworkbench.engine.methods.neural.model import EMBEDDING_WIDTH, Model
 from avworkbench.engine.methods.neural.recording import SHORT_WINDOW_S, AudioVisual
 from avworkbench.progress import SILENT, Progress
 
-WINDOWS_PER_TALKER = 3
 USUAL_LAG_S = 0.03
 LAG_SPREAD_S = 0.15
 """Before any evidence, lips lead their sound by `USUAL_LAG_S`, give or take this."""
@@ -130,7 +129,7 @@ def _first_pass(
     progress: Progress,
 ) -> _FirstPass:
     """With these embeddings, and with the lips delayed by the guess."""
-    starts_s, lags_s = _telling_windows(recording), lags_within(REACH_S)
+    starts_s, lags_s = recording.telling_starts_s, lags_within(REACH_S)
     guessed, talkers = _delayed(recording, guess_s), len(recording.lips)
     estimates = recording.map_blocks(partial(separate_window, guessed, model, cues), starts_s)
     lag_odds = np.tile(-0.5 * ((lags_s - USUAL_LAG_S) / LAG_SPREAD_S) ** 2, (talkers, 1))
@@ -172,17 +171,6 @@ def _unseen_speech(window: WindowEstimate, has_cue: np.ndarray) -> np.ndarray:
     rest = window.mixture - window.sources[has_cue].sum(axis=0)
     segments = unassigned_speech(rest[:, None], window.mixture[:, None], MODEL_RATE)
     return _loud_frames(rest, window, covered(segments, lip_frame_times_s(0, len(in_frames(rest)))))
-
-
-def _telling_windows(recording: AudioVisual) -> list[int]:
-    """The starts of those in which each talker's lips move most, as a share of everyone's, and of
-    the one in which all are stillest, where an unseen voice is likeliest."""
-    starts_s = range(0, max(recording.seconds, 1), recording.window_s)
-    starts = [recording.fitted(start_s) for start_s in starts_s]
-    activity = np.array([[np.abs(m).mean() for m, _ in recording.motion(s)] for s in starts])
-    merit = activity**2 / (activity.sum(axis=1, keepdims=True) + 1e-6)
-    liveliest = np.argsort(-merit, axis=0)[:WINDOWS_PER_TALKER, activity.any(axis=0)]
-    return [starts[i] for i in np.union1d(liveliest, activity.sum(axis=1).argmin())]
 
 
 def _unit(embeddings: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import ceil
 
 import numpy as np
@@ -14,6 +15,7 @@ from avworkbench.engine.vision.lips import Lips
 # Whole seconds hold whole samples at every rate.
 WINDOW_S = 10
 SHORT_WINDOW_S = 5
+WINDOWS_PER_TALKER = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,3 +47,13 @@ class AudioVisual:
     def motion(self, start_s: int) -> list[LipMotion]:
         span = start_s * LIP_FRAMES_PER_S, (start_s + self.window_s) * LIP_FRAMES_PER_S
         return [lip_motion(lips, *span) for lips in self.lips]
+
+    @cached_property
+    def telling_starts_s(self) -> list[int]:
+        """Of the windows in which each talker's lips move most, as a share of everyone's, and of
+        the one in which all are stillest, where an unseen voice is likeliest."""
+        starts = [self.fitted(start_s) for start_s in range(0, max(self.seconds, 1), self.window_s)]
+        activity = np.array([[np.abs(m).mean() for m, _ in self.motion(s)] for s in starts])
+        merit = activity**2 / (activity.sum(axis=1, keepdims=True) + 1e-6)
+        liveliest = np.argsort(-merit, axis=0)[:WINDOWS_PER_TALKER, activity.any(axis=0)]
+        return [starts[i] for i in np.union1d(liveliest, activity.sum(axis=1).argmin())]
