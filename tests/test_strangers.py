@@ -44,8 +44,9 @@ def test_one_stranger_alone_keeps_their_level(scene):
     assert abs(20 * np.log10(avworkbench.separate(video).sources.std() / sound.std())) < 0.5
 
 
-def test_a_lone_talker_is_not_taken_for_an_unseen_voice(corpus):
-    result = avworkbench.separate(corpus / "strangers/lrs3-07/1.mp4")
+@pytest.mark.parametrize("name", ["lrs3-07", "lip2wav-05"])
+def test_a_lone_talker_is_not_taken_for_an_unseen_voice(corpus, name):
+    result = avworkbench.separate(corpus / f"strangers/{name}/1.mp4")
     assert result.sources.std() > 0.9 * result.recording.mixture[:].std() and not result.notes
 
 

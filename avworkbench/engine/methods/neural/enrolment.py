@@ -22,6 +22,7 @@ from avworkbench.engine.core.clock import LIP_FRAMES_PER_S, MODEL_RATE, lip_fram
 from avworkbench.engine.methods.neural.dataset import in_frames
 from avworkbench.engine.methods.neural.dynamic_mixing import ENROLMENT_FRAMES
 from avworkbench.engine.methods.neural.inference import Separating, WindowEstimate, separate_window
+from avworkbench.engine.methods.neural.missed_talkers import missed_talkers, with_larger_motion
 from avworkbench.engine.methods.neural.model import EMBEDDING_WIDTH, Model
 from avworkbench.engine.methods.neural.recording import SHORT_WINDOW_S, AudioVisual
 from avworkbench.progress import SILENT, Progress
@@ -62,6 +63,9 @@ def enrol(
     guesses_s = [USUAL_LAG_S] + [LATE_PICTURE_S] * (recording.seconds <= SHORT_WINDOW_S)
     passes = {s: _first_pass(recording, model, given, s, progress) for s in guesses_s}
     guess_s, first = max(passes.items(), key=lambda item: item[1].log_odds)
+    if (is_missed := missed_talkers(recording, first.windows)).any():
+        recording = with_larger_motion(recording, is_missed)
+        first = _first_pass(recording, model, given, guess_s, progress.part(1, 1))
     embeddings = _voices(recording, model, given, first)
 
     def again(cues: np.ndarray) -> tuple[_FirstPass, np.ndarray]:
