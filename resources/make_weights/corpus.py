@@ -2,6 +2,7 @@
 
 import io
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +33,7 @@ HELD_OUT = (
 )
 """The noises and rooms of the test scenes."""
 TALKER_COUNTS = {1: 0.2, 2: 0.63, 3: 0.13, 4: 0.04}
+GRID_CLIP_FRAMES = 74
 MADE_NOISES = 400
 MADE_NOISE_SAMPLES = 1 << 17
 
@@ -58,14 +60,14 @@ def read_voices(corpus: Path, data: Path, split: str) -> list[SpeakerData]:
 
 def read_noises(corpus: Path) -> dict[str, np.ndarray]:
     paths = [path for path in sorted(corpus.glob("noise/*.opus")) if path.stem not in HELD_OUT]
-    return {path.stem: _channels(path)[0] for path in paths}
+    return {path.stem: read_channels(path)[0] for path in paths}
 
 
 def read_responses(corpus: Path) -> list[np.ndarray]:
     """Each from just before its direct sound, for at most a second."""
     paths = [path for path in sorted(corpus.glob("rooms/*/*.flac")) if path.stem not in HELD_OUT]
     responses = []
-    for taps in (channel for path in paths for channel in _channels(path)):
+    for taps in (channel for path in paths for channel in read_channels(path)):
         start = max(int(np.argmax(np.abs(taps) > 0.5 * np.abs(taps).max())) - 16, 0)
         responses.append(taps[start : start + MODEL_RATE] / np.abs(taps).max())
     return responses
@@ -76,7 +78,11 @@ class TrainingSet:
         self._voices = read_voices(corpus, data, "train")
         self._long_voices = [each for each in self._voices if each.frames > 4 * FRAMES]
         self._held_out = read_voices(corpus, data, "test")
-        self._faces = list(read_faces(data).values())
+        faces = read_faces(data)
+        self._faces = list(faces.values())
+        self._grid = [
+            replace(faces[f"grid-{n}"], start_step=GRID_CLIP_FRAMES) for n in ("s1", "s4")
+        ]
         # Between every speaker alike and every second alike.
         self._voice_shares = _shares([each.frames**0.7 for each in self._voices])
         self._face_shares = _shares([each.frames**0.8 for each in self._faces])
@@ -114,7 +120,11 @@ class TrainingSet:
                 return self._faces[rng.choice(len(self._faces), p=self._face_shares)]
             return self._voices[rng.choice(len(self._voices), p=self._voice_shares)]
 
-        if count == 2 and rng.random() < 0.09:
+        if count == 2 and rng.random() < 0.06:
+            # Like sentences that start together, which leave few pauses to tell the voices apart.
+            pair = [self._grid[0], self._grid[int(rng.random() < 0.3)]]
+            return MixPlan(pair, (), variety=0.15, enrolled=0.9)
+        if count == 2 and rng.random() < 0.05:
             # Real faces against each other, which is often one voice against itself.
             return MixPlan([draw(1.0), draw(1.0)], (), variety=0.3, enrolled=0.8)
         if count == 2 and rng.random() < 0.06:
@@ -151,13 +161,13 @@ def _mp3(sound: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return soundfile.read(file, len(sound), dtype="float32")[0] * peak
 
 
-def _channels(path: Path) -> np.ndarray:
+def read_channels(path: Path) -> np.ndarray:
     sound, rate = soundfile.read(path, dtype="float32", always_2d=True)
     return (sound if rate == MODEL_RATE else soxr.resample(sound, rate, MODEL_RATE)).T
 
 
 def _speech(path: Path) -> np.ndarray:
-    sound = in_frames(_channels(path)[0])
+    sound = in_frames(read_channels(path)[0])
     return sound / speech_level(sound)
 
 

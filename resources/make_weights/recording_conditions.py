@@ -4,10 +4,9 @@ from pathlib import Path
 
 import numpy as np
 import scipy.fft
-import soundfile
 
 from avworkbench.engine.core.clock import MODEL_RATE
-from resources.make_weights.corpus import HELD_OUT
+from resources.make_weights.corpus import HELD_OUT, read_channels
 
 RESPONSE_SAMPLES = MODEL_RATE // 2
 
@@ -42,13 +41,7 @@ class RecordingConditions:
         return (sound * 10 ** random.uniform(-3, -0.5)).astype(np.float32)
 
 
-def read_first_channel(path: Path) -> np.ndarray:
-    return soundfile.read(path, dtype="float32", always_2d=True)[0][:, 0]
-
-
 def _read_all(folder: Path, pattern: str) -> list[np.ndarray]:
     return [
-        read_first_channel(path)
-        for path in sorted(folder.glob(pattern))
-        if path.stem not in HELD_OUT
+        read_channels(path)[0] for path in sorted(folder.glob(pattern)) if path.stem not in HELD_OUT
     ]

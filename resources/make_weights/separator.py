@@ -36,6 +36,12 @@ def fastest(network: Separator) -> Separator:
     return cpu_kernels.accelerated(network) if cpu_kernels.is_available() else network
 
 
+def grown(start: Path) -> Separator:
+    """A residual block that these weights lack starts by adding nothing."""
+    fresh = {name: x * (".narrow." not in name) for name, x in weights_of(Separator()).items()}
+    return network_of(fresh | dict(np.load(start)))
+
+
 @jax.jit
 def loss_and_gradient(network: Separator, batch: Batch) -> tuple[Array, Separator]:
     return jax.value_and_grad(lambda own: loss_db(fastest(own), batch, precision()))(network)
@@ -53,7 +59,7 @@ def train(
     spare: SpareCores | None,
 ) -> None:
     transform, checkpoint = optimiser(), options.run / "checkpoint.eqx"
-    network = network_of(np.load(options.start)) if options.start else Separator()
+    network = grown(options.start) if options.start else Separator()
     progress = jax.device_put(network), jax.jit(transform.init)(network), 0, 0.0
     if checkpoint.exists():
         progress = eqx.tree_deserialise_leaves(checkpoint, progress)

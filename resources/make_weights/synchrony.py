@@ -21,7 +21,8 @@ from avworkbench.engine.av.lip_predictor import BANDS, DILATIONS, SPECTRA_PER_FR
 from avworkbench.engine.core.clock import LIP_FRAME_SAMPLES, MODEL_RATE
 from avworkbench.engine.vision.lip_features import FEATURES
 from avworkbench.resources import resource
-from resources.make_weights.recording_conditions import RecordingConditions, read_first_channel
+from resources.make_weights.corpus import read_channels
+from resources.make_weights.recording_conditions import RecordingConditions
 
 WIDTH = 104
 STEPS = 8000
@@ -49,7 +50,7 @@ class Examples:
         self._speech = np.empty((len(self._motion), LIP_FRAME_SAMPLES), np.float16)
         start = 0
         for name, motion in zip(names, motions, strict=True):
-            sound = read_first_channel(corpus / "voices" / f"{name}.opus")
+            sound = read_channels(corpus / "voices" / f"{name}.opus")[0]
             sound = sound[: len(motion) * LIP_FRAME_SAMPLES]
             self._speech[start : start + len(motion)] = sound.reshape(len(motion), -1) / sound.std()
             start += len(motion)

@@ -16,7 +16,8 @@ from avworkbench.engine.av import voiceprint
 from avworkbench.engine.av.lip_predictor import forward, frame_power
 from avworkbench.engine.core.clock import LIP_FRAME_SAMPLES, MODEL_RATE
 from avworkbench.resources import resource
-from resources.make_weights.recording_conditions import RecordingConditions, read_first_channel
+from resources.make_weights.corpus import read_channels
+from resources.make_weights.recording_conditions import RecordingConditions
 from resources.make_weights.synchrony import Weights, initial_weights
 
 DIMENSIONS = 64
@@ -35,7 +36,8 @@ SCALE, MARGIN = 25.0, 0.15
 def examples(corpus: Path, split: str, random: np.random.Generator) -> np.ndarray:
     """`(speakers, EXAMPLES_PER_SPEAKER, FRAMES, inputs)`."""
     conditions, speakers = RecordingConditions(corpus, SAMPLES), []
-    for sound in map(read_first_channel, sorted(corpus.glob(f"voices/{split}/*.opus"))):
+    for path in sorted(corpus.glob(f"voices/{split}/*.opus")):
+        sound = read_channels(path)[0]
         for voice in (soxr.resample(sound, speed, 1, "LQ") for speed in SPEEDS):
             starts = random.integers(len(voice), size=EXAMPLES_PER_SPEAKER)
             pieces = voice.take(starts[:, None] + np.arange(SAMPLES), mode="wrap")

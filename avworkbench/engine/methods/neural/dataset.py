@@ -21,6 +21,8 @@ class SpeakerData:
     seen: np.ndarray
     is_predicted: bool = False
     """The motion was predicted from the sound, so it lacks all that sound does not explain."""
+    start_step: int = 1
+    """Excerpts start at multiples of this many frames."""
 
     @property
     def frames(self) -> int:
@@ -34,7 +36,7 @@ class SpeakerData:
         """From a random place, wrapping around. The speed moves the pitch and the formants too."""
         needed = int(frames * speed) + 2
         start = rng.integers(self.frames - needed if self.frames > 2 * needed else self.frames)
-        source = self[(start + np.arange(needed)) % self.frames]
+        source = self[(start - start % self.start_step + np.arange(needed)) % self.frames]
         if speed == 1:
             return source[:frames]
         sound = in_frames(soxr.resample(source.sound.ravel(), speed, 1, "LQ"))[:frames]

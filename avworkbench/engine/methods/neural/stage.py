@@ -38,6 +38,8 @@ EXCHANGED_WIDTH = 8
 """How many numbers the trunk and each band pass each other."""
 REGIONS = ((20, 6), (4, 30), (4, 60))
 """How many bands, of how many bins, lie below 2 kHz, below 4 kHz and below 8 kHz."""
+VOICED_BANDS = 12
+"""Four fifths of the error lie below 1.2 kHz, so the band path is twice as deep there."""
 
 _BANDS = sum(count for count, _ in REGIONS)
 _LOW_BINS = REGIONS[0][0] * REGIONS[0][1]
@@ -56,6 +58,7 @@ class Layer(eqx.Module):
     across_slots: Dense
     to_bands: tuple[Dense, Dense]
     band_blocks: tuple[GatedConvolution, ...]
+    voiced_blocks: tuple[GatedConvolution, ...]
 
     def __init__(self, rng: np.random.Generator):
         self.from_bands = (
@@ -70,8 +73,9 @@ class Layer(eqx.Module):
             Dense(TRUNK_WIDTH, _BANDS * EXCHANGED_WIDTH, rng),
             Dense(EXCHANGED_WIDTH + BAND_WIDTH, BAND_WIDTH, rng, gain=0.4),
         )
-        self.band_blocks = tuple(
-            GatedConvolution(BAND_WIDTH, BAND_WIDTH, rng, axis) for axis in (1, 2)
+        self.band_blocks, self.voiced_blocks = (
+            tuple(GatedConvolution(BAND_WIDTH, BAND_WIDTH, rng, axis, dilation) for axis in (1, 2))
+            for dilation in (1, 2)
         )
 
     def __call__(self, paths: Paths, cues: Array, others: Array) -> Paths:
@@ -87,7 +91,10 @@ class Layer(eqx.Module):
         bands = self.inform_bands(bands, hints, others)
         for block in self.band_blocks:
             bands = block(bands)
-        return Paths(trunk, bands)
+        voiced = bands[:, :, :VOICED_BANDS]
+        for block in self.voiced_blocks:
+            voiced = block(voiced)
+        return Paths(trunk, jax.lax.dynamic_update_slice_in_dim(bands, voiced, 0, axis=2))
 
     def inform_bands(self, bands: Array, hints: Array, others: Array) -> Array:
         """Add what the trunk and the other slots' bands have to say."""

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
@@ -28,6 +30,13 @@ def speaker(seed, frames=400, is_predicted=False):
 def test_lips_stay_in_step_at_any_speed(seed, speed):
     excerpt = speaker(seed).excerpt(100, speed, np.random.default_rng(seed))
     assert np.corrcoef(excerpt.sound.std(axis=1), excerpt.motion[:, 0])[0, 1] > 0.98
+
+
+@given(seed=SEEDS)
+def test_excerpts_start_at_multiples_of_their_step(seed):
+    whole = replace(speaker(0), start_step=74)
+    first = whole.excerpt(20, 1, np.random.default_rng(seed)).sound[0]
+    assert (whole.sound[::74] == first).all(axis=1).any()
 
 
 @given(seed=SEEDS)

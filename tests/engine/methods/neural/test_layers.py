@@ -11,7 +11,7 @@ def unit(x):
     return x / np.sqrt(np.mean(x**2, axis=-1, keepdims=True) + 1e-4)
 
 
-@pytest.mark.parametrize(("axis", "dilation"), [(1, 1), (1, 3), (2, 1)])
+@pytest.mark.parametrize(("axis", "dilation"), [(1, 1), (1, 3), (2, 1), (2, 2)])
 def test_the_gated_convolution_matches_scipy(axis, dilation):
     rng = np.random.default_rng(0)
     block, x = GatedConvolution(3, 2, rng, axis, dilation), rng.normal(size=(2, 9, 5, 3))
